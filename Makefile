@@ -1,0 +1,154 @@
+# Everything is built under $(BUILD). docs/development.md describes the targets and switches.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+
+# Parts that can be left out, with what they need: code analysis (Zydis), the tracer (clang, libbpf).
+WITH_CODE ?= 1
+WITH_LIVE ?= 1
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(filter -j%,$(MAKEFLAGS))$(filter clean,$(MAKECMDGOALS))$(filter-out 0,$(MAKELEVEL)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+# Callbacks rarely use all of their parameters, and tables leave trailing members zero.
+WARNINGS := -Wall -Wextra -Werror -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings \
+	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral
+XREF_CPPFLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DXREF_VERSION='"$(VERSION)"' \
+	-DXREF_WITH_CODE=$(WITH_CODE) -iquote libcore -iquote $(BUILD)/generated -iquote . $(CPPFLAGS)
+XREF_CFLAGS := $(WARNINGS) -fPIC -fvisibility=hidden -fno-omit-frame-pointer -pthread $(CFLAGS)
+XREF_LDFLAGS := -Wl,--as-needed -Wl,-z,relro $(LDFLAGS)
+
+ifdef SANITIZE
+XREF_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all
+endif
+
+# libarchive and libdebuginfod are loaded on demand: they would triple the time of a small report.
+CORE_LIBS := -ldw -lelf -lzstd -llzma -lz -lnettle -lcjson -lunistring -liberty -ldl -lm
+LIVE_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags libtracefs libtraceevent 2>/dev/null))
+LIVE_LIBS := -lbpf -ltracefs -ltraceevent
+
+sources_in = $(sort $(shell find $(1) -name '*.c' -not -name '*.bpf.c' 2>/dev/null))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+CORE_SOURCES := $(call sources_in,libcore)
+ifeq ($(WITH_CODE),1)
+CORE_LIBS += -lZydis
+else
+CORE_SOURCES := $(filter-out libcore/code/x86_64%,$(CORE_SOURCES))
+endif
+CORE := $(BUILD)/lib/libcore.a
+
+CONVERTER_OBJECTS := $(call objects_of,$(call sources_in,converter))
+SCRIPT_OBJECTS := $(call objects_of,$(filter-out %/main.c %/plugin.c,$(call sources_in,perf-script-ext)))
+LIVE_OBJECTS := $(call objects_of,$(filter-out tracer/main.c,$(call sources_in,tracer)))
+BPF_SOURCES := $(wildcard tracer/bpf/*.bpf.c)
+BPF_SKELETONS := $(patsubst tracer/bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(BPF_SOURCES))
+
+PROGRAMS := $(BUILD)/bin/xref
+ifneq ($(wildcard perf-script-ext/main.c),)
+PROGRAMS += $(BUILD)/bin/xref-script $(BUILD)/lib/xref.so
+endif
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+ifneq ($(wildcard tracer/main.c),)
+ifeq ($(WITH_LIVE),1)
+PROGRAMS += $(BUILD)/bin/xref-live
+UNIT_TESTS += $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/tracer/*_test.c))
+endif
+endif
+TEST_SUPPORT := $(call objects_of,$(call sources_in,tests/support))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
+.PHONY: all clean test test-programs lint format
+
+all: $(PROGRAMS)
+
+clean:
+	rm -rf $(BUILD)
+
+# ---- Building ----
+
+Q := $(if $(V),,@)
+say = @mkdir -p $(@D) && printf '  %-7s %s\n' $(1) $@
+link = $(Q)$(CC) $(XREF_CFLAGS) $(XREF_LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(1) $(CORE_LIBS)
+
+$(BUILD)/obj/%.o: %.c
+	$(call say,CC)
+	$(Q)$(CC) $(XREF_CPPFLAGS) $(XREF_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(CORE): $(call objects_of,$(CORE_SOURCES))
+	$(call say,AR)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/bin/xref: $(CONVERTER_OBJECTS) $(CORE)
+	$(call say,LINK)
+	$(call link)
+
+$(BUILD)/bin/xref-script: $(BUILD)/obj/perf-script-ext/main.o $(SCRIPT_OBJECTS) $(CORE)
+	$(call say,LINK)
+	$(call link)
+
+$(BUILD)/lib/xref.so: $(BUILD)/obj/perf-script-ext/plugin.o $(SCRIPT_OBJECTS) $(CORE) perf-script-ext/plugin.map
+	$(call say,LINK)
+	$(call link,-shared -Xlinker --version-script=perf-script-ext/plugin.map)
+
+$(BUILD)/bin/xref-live: $(BUILD)/obj/tracer/main.o $(LIVE_OBJECTS) $(CORE)
+	$(call say,LINK)
+	$(call link,$(LIVE_LIBS))
+
+$(BUILD)/obj/tracer/%.o $(BUILD)/obj/tests/unit/tracer/%.o: XREF_CPPFLAGS += -iquote tracer $(LIVE_CPPFLAGS)
+$(LIVE_OBJECTS): | $(BPF_SKELETONS)
+
+BPF_FLAGS = -target bpf -D__TARGET_ARCH_x86 -D__x86_64__ -iquote tracer \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+$(BUILD)/generated/%.bpf.o: tracer/bpf/%.bpf.c
+	$(call say,BPF)
+	$(Q)$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -Werror -MMD -MP -c -o $@ $<
+
+$(BUILD)/generated/%.skel.h: $(BUILD)/generated/%.bpf.o
+	$(call say,SKEL)
+	$(Q)$(BPFTOOL) gen skeleton $< >$@
+
+-include $(shell find $(BUILD)/obj $(BUILD)/generated -name '*.d' 2>/dev/null)
+
+# ---- Testing ----
+
+$(BUILD)/tests/unit/tracer/%: $(BUILD)/obj/tests/unit/tracer/%.o $(LIVE_OBJECTS) $(TEST_SUPPORT) $(CORE)
+	$(call say,LINK)
+	$(call link,-lcmocka $(LIVE_LIBS))
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CORE)
+	$(call say,LINK)
+	$(call link,-lcmocka)
+
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
+
+test: test-programs
+	@BUILD=$(abspath $(BUILD)) tests/run $(UNIT_TESTS) $(wildcard tests/e2e/*.bats)
+
+# ---- Checking ----
+
+FILES ?= $(shell find libcore converter perf-script-ext tracer tests .ci -type f 2>/dev/null)
+C_FILES = $(filter %.c %.h %.cc,$(FILES))
+SHELL_FILES = $(shell grep -lE '^\#!.*(bash|bats|/sh)|^\# shellcheck shell' $(FILES))
+
+format:
+	$(Q)clang-format -i $(C_FILES)
+
+lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	$(Q)clang-format --dry-run --Werror $(C_FILES)
+	$(Q)$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
+
+tidy/%.bpf.c:
+	$(Q)clang-tidy --quiet $*.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
+
+tidy/%.c: $(BPF_SKELETONS)
+	$(Q)clang-tidy --quiet $*.c -- $(XREF_CPPFLAGS) -iquote tracer $(LIVE_CPPFLAGS) -fno-caret-diagnostics

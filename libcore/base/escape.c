@@ -1,0 +1,56 @@
+#include "base/escape.h"
+
+#include <unistr.h>
+
+#include "base/buffer.h"
+
+static bool acts_on_display(ucs4_t character)
+{
+	bool is_control = character < 0x20 || (character >= 0x7f && character < 0xa0);
+	bool reorders = (character >= 0x2028 && character <= 0x202e) ||
+			(character >= 0x2066 && character <= 0x2069);
+
+	return is_control || reorders;
+}
+
+static char *escape(const char *text, bool for_display)
+{
+	const uint8_t *next = (const uint8_t *)text;
+	const uint8_t *end = next + strlen(text);
+	struct buffer result = { 0 };
+
+	vector_reserve(&result, (size_t)(end - next) + 1);
+	while (next < end) {
+		ucs4_t character = *next;
+		int size =
+			character < 0x80 ? 1 : u8_mbtoucr(&character, next, (size_t)(end - next));
+
+		if (size > 0 && !(for_display && acts_on_display(character))) {
+			buffer_put(&result, next, (size_t)size);
+			next += size;
+		} else {
+			char code[sizeof("\\xff")];
+
+			snprintf(code, sizeof(code), "\\x%02x", *next++);
+			buffer_put_text(&result, code);
+		}
+	}
+	return buffer_text(&result);
+}
+
+char *escape_invalid_utf8(const char *text)
+{
+	return escape(text, false);
+}
+
+char *escape_for_display(const char *text)
+{
+	return escape(text, true);
+}
+
+void write_escaped(FILE *stream, const char *text)
+{
+	AUTO_FREE char *escaped = escape_for_display(text);
+
+	fputs(escaped, stream);
+}

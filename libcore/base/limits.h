@@ -1,0 +1,19 @@
+/* How much input is accepted. Each is far above real use, and is listed in docs/limits.md. */
+#ifndef XREF_BASE_LIMITS_H
+#define XREF_BASE_LIMITS_H
+
+#include <stddef.h>
+
+#define MEBIBYTE ((size_t)1 << 20)
+
+#define LIMIT_LINE_LENGTH (4 * MEBIBYTE)
+#define LIMIT_STACK_DEPTH 65536
+#define LIMIT_EVENTS 65536
+/* Rows in any one table of a profile: stack nodes, frames, functions, threads. */
+#define LIMIT_TABLE_ROWS ((size_t)1 << 28)
+/* One section of an .xprof or edge store, or of a perf.data header, once decompressed. */
+#define LIMIT_SECTION_SIZE (1024 * MEBIBYTE)
+/* A text file of symbols: kallsyms, a JIT map, a names file. */
+#define LIMIT_SYMBOL_FILE_SIZE (1024 * MEBIBYTE)
+
+#endif

@@ -1,0 +1,69 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void out_of_memory(void)
+{
+	fputs("xref: out of memory; raise the limit (ulimit -v) or read less at a time\n", stderr);
+	_exit(1);
+}
+
+void *must_allocate(void *pointer)
+{
+	if (!pointer)
+		out_of_memory();
+	return pointer;
+}
+
+void *xmalloc(size_t size)
+{
+	return must_allocate(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return must_allocate(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xreallocarray(void *pointer, size_t count, size_t size)
+{
+	return must_allocate(reallocarray(pointer, count ? count : 1, size ? size : 1));
+}
+
+char *xstrdup(const char *text)
+{
+	return must_allocate(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+	return must_allocate(strndup(text, length));
+}
+
+char *xvasprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		out_of_memory();
+	return text;
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+uint32_t *id_array_create(size_t count)
+{
+	uint32_t *ids = xreallocarray(NULL, count, sizeof(*ids));
+
+	return memset(ids, 0xff, count * sizeof(*ids));
+}

@@ -1,0 +1,136 @@
+#include "base/span.h"
+
+#include "base/clock.h"
+
+const char *span_find(struct span span, const char *needle)
+{
+	return span.length ? memmem(span.text, span.length, needle, strlen(needle)) : NULL;
+}
+
+struct span span_trim(struct span span)
+{
+	while (span.length && is_blank(span.text[0])) {
+		span.text++;
+		span.length--;
+	}
+	while (span.length && is_blank(span.text[span.length - 1]))
+		span.length--;
+	return span;
+}
+
+bool span_strip_prefix(struct span *span, const char *prefix)
+{
+	if (!span_starts_with(*span, prefix))
+		return false;
+	*span = span_between(span->text + strlen(prefix), span_end(*span));
+	return true;
+}
+
+bool span_strip_suffix(struct span *span, const char *suffix)
+{
+	if (!span_ends_with(*span, suffix))
+		return false;
+	span->length -= strlen(suffix);
+	return true;
+}
+
+struct span span_take_word(struct span *span)
+{
+	struct span rest = span_trim(*span);
+	size_t length = 0;
+
+	while (length < rest.length && !is_blank(rest.text[length]))
+		length++;
+	*span = span_between(rest.text + length, span_end(rest));
+	return (struct span){ rest.text, length };
+}
+
+struct span span_take_last_word(struct span *span)
+{
+	struct span rest = span_trim(*span);
+	size_t start = rest.length;
+
+	while (start && !is_blank(rest.text[start - 1]))
+		start--;
+	*span = (struct span){ rest.text, start };
+	return span_between(rest.text + start, span_end(rest));
+}
+
+struct span span_take_until(struct span *span, char separator)
+{
+	const char *end = span_end(*span);
+	const char *found = span->length ? memchr(span->text, separator, span->length) : NULL;
+	struct span taken = span_between(span->text, found ? found : end);
+
+	*span = span_between(found ? found + 1 : end, end);
+	return taken;
+}
+
+static unsigned int digit_value(char character)
+{
+	if (character >= '0' && character <= '9')
+		return (unsigned int)(character - '0');
+	character |= 0x20;
+	if (character >= 'a' && character <= 'f')
+		return (unsigned int)(character - 'a' + 10);
+	return 16;
+}
+
+/* strtoull() would need a NUL, and takes signs, blanks and overflow without complaint. */
+static inline bool parse_digits(struct span span, unsigned int radix, uint64_t *value)
+{
+	uint64_t result = 0;
+
+	for (size_t i = 0; i < span.length; i++) {
+		unsigned int digit = digit_value(span.text[i]);
+
+		if (digit >= radix || __builtin_mul_overflow(result, radix, &result) ||
+		    __builtin_add_overflow(result, digit, &result))
+			return false;
+	}
+	*value = result;
+	return span.length > 0;
+}
+
+static bool strip_hex_prefix(struct span *span)
+{
+	return span_strip_prefix(span, "0x") || span_strip_prefix(span, "0X");
+}
+
+bool span_to_decimal(struct span span, uint64_t *value)
+{
+	return parse_digits(span, 10, value);
+}
+
+bool span_to_hex(struct span span, uint64_t *value)
+{
+	strip_hex_prefix(&span);
+	return parse_digits(span, 16, value);
+}
+
+bool span_to_number(struct span span, uint64_t *value)
+{
+	return strip_hex_prefix(&span) ? parse_digits(span, 16, value) :
+					 parse_digits(span, 10, value);
+}
+
+bool span_to_nanoseconds(struct span span, uint64_t *nanoseconds)
+{
+	struct span whole = span_take_until(&span, '.');
+	uint64_t seconds = 0;
+	uint64_t fraction = 0;
+	uint64_t scale = NANOSECONDS_PER_SECOND;
+
+	if (whole.length ? !span_to_decimal(whole, &seconds) : !span.length)
+		return false;
+	for (size_t i = 0; i < span.length; i++) {
+		unsigned int digit = digit_value(span.text[i]);
+
+		if (digit > 9)
+			return false;
+		scale /= 10;
+		fraction += digit * scale;
+	}
+	return !__builtin_mul_overflow(seconds, NANOSECONDS_PER_SECOND, nanoseconds) &&
+	       !__builtin_add_overflow(*nanoseconds, fraction, nanoseconds);
+}
