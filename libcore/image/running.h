@@ -1,0 +1,19 @@
+/* Images that only the running system can supply. Returned paths are the caller's to free. */
+#ifndef XREF_IMAGE_RUNNING_H
+#define XREF_IMAGE_RUNNING_H
+
+#include "image/binary.h"
+
+/* A copy of this process's vdso, or NULL. The caller destroys it. */
+struct binary *running_vdso(void);
+
+/* The running kernel's build ID, or IDENTITY_NONE. */
+struct identity running_kernel_build_id(void);
+
+/* A /proc path that reaches a file mapped by `pid`, even a deleted one; or NULL. */
+char *running_mapped_file_path(int32_t pid, uint64_t inode, const char *path);
+
+/* The JIT map of a process in another PID or mount namespace; NULL for any other process. */
+char *running_contained_jit_map_path(int32_t pid);
+
+#endif
