@@ -1,0 +1,62 @@
+#include "commands.h"
+
+static const struct command script_command = {
+	.name = "script",
+	.summary = "Attribute the output of perf script, in a pipe",
+	.program = "xref-script",
+};
+
+static const struct command live_trace_command = {
+	.name = "live trace",
+	.summary = "Record what a function of a running process calls",
+	.program = "xref-live",
+};
+
+static const struct command live_profile_command = {
+	.name = "live profile",
+	.summary = "Sample a running process, without perf",
+	.program = "xref-live",
+};
+
+static const struct command live_maps_command = {
+	.name = "live maps",
+	.summary = "List the modules of a running process",
+	.program = "xref-live",
+};
+
+int main(int argc, char **argv)
+{
+	const struct command *commands[] = {
+		&profile_import_command,
+		&profile_report_command,
+		&profile_info_command,
+		&profile_diff_command,
+		&profile_callers_command,
+		&profile_callees_command,
+		&profile_export_command,
+		&profile_merge_command,
+		&profile_symbolize_command,
+		&functions_command,
+		&show_command,
+		&callers_command,
+		&callees_command,
+		&path_command,
+		&match_command,
+		&edges_import_command,
+		&edges_show_command,
+		&archive_command,
+		&script_command,
+		&live_trace_command,
+		&live_profile_command,
+		&live_maps_command,
+		&explain_command,
+		NULL,
+	};
+	size_t built = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (commands[i] || i + 1 == ARRAY_SIZE(commands))
+			commands[built++] = commands[i];
+	}
+	return command_main(commands, argc, argv);
+}

@@ -1,0 +1,197 @@
+#include "cli/arguments.h"
+
+#include <argp.h>
+#include <errno.h>
+
+#include "base/buffer.h"
+#include "cli/help.h"
+
+/* argp takes keys that are characters for short options. */
+enum { FIRST_LONG_KEY = 0x100 };
+
+struct parse_state {
+	struct arguments *arguments;
+	struct error *error;
+	bool wants_help;
+};
+
+static void bind(struct arguments *arguments, const struct option_spec *specs, void *structure)
+{
+	for (const struct option_spec *spec = specs; spec && spec->name; spec++)
+		vector_push(&arguments->bound,
+			    (struct bound_option){ spec, (char *)structure + spec->offset });
+}
+
+void arguments_init(struct arguments *arguments, const struct command *command)
+{
+	*arguments =
+		(struct arguments){ .command = command, .options = xmalloc(command->options_size) };
+	if (command->defaults)
+		memcpy(arguments->options, command->defaults, command->options_size);
+	invocation_init(&arguments->invocation);
+	for (size_t i = 0; i < MAX_OPTION_GROUPS; i++)
+		bind(arguments, command->groups[i].specs,
+		     (char *)arguments->options + command->groups[i].offset);
+	arguments->own_option_count = arguments->bound.count;
+	bind(arguments, common_options, &arguments->invocation);
+}
+
+void arguments_deinit(struct arguments *arguments)
+{
+	vector_for_each(option, &arguments->bound) {
+		option_parser *parse = option->spec->parse;
+
+		if (parse == option_text_list || parse == option_directory_list ||
+		    parse == option_input_path_list)
+			vector_deinit((string_vector *)option->field);
+	}
+	invocation_deinit(&arguments->invocation);
+	free(arguments->bound.items);
+	free(arguments->options);
+	interner_deinit(&arguments->values);
+}
+
+static struct error *apply(struct arguments *arguments, const struct bound_option *option,
+			   const char *value)
+{
+	const struct option_spec *spec = option->spec;
+
+	if (spec->value_name && !value)
+		return error_usage("--%s: needs a value: %s", spec->name, spec->value_name);
+	if (value)
+		value = interner_keep(&arguments->values, span_of(value));
+	if (spec->parse == option_input_path || spec->parse == option_input_path_list)
+		output_policy_add_input(&arguments->invocation.outputs, value);
+	return spec->parse(spec, value, option->field);
+}
+
+struct error *arguments_set(struct arguments *arguments, const char *setting)
+{
+	const char *equals = strchrnul(setting, '=');
+	struct span name = span_between(setting, equals);
+	AUTO_VECTOR struct buffer known = { 0 };
+
+	vector_for_each(option, &arguments->bound) {
+		if (span_is(name, option->spec->name))
+			return apply(arguments, option, *equals ? equals + 1 : NULL);
+		buffer_put_text(&known, known.count ? ", " : "");
+		buffer_put_text(&known, option->spec->name);
+	}
+	return error_usage("unknown option \"%.*s\"; the options are %s", SPAN_EXCERPT(name),
+			   buffer_text(&known));
+}
+
+static int key_of(const struct arguments *arguments, const struct bound_option *option)
+{
+	return option->spec->letter ? option->spec->letter :
+				      FIRST_LONG_KEY + (int)(option - arguments->bound.items);
+}
+
+static struct error *apply_from_argv(struct arguments *arguments, const struct bound_option *option,
+				     const char *value, struct argp_state *state)
+{
+	const char *value_name = option->spec->value_name;
+
+	if (!value_name || !strchr(value_name, ' ') || value_name[0] == '\'')
+		return apply(arguments, option, value);
+	if (state->next >= state->argc)
+		return error_usage("--%s: needs two arguments: %s", option->spec->name, value_name);
+
+	AUTO_FREE char *joined = xasprintf("%s %s", value, state->argv[state->next++]);
+
+	return apply(arguments, option, joined);
+}
+
+static error_t handle_key(int key, char *value, struct argp_state *state)
+{
+	struct parse_state *parse = state->input;
+	struct arguments *arguments = parse->arguments;
+
+	if (key == ARGP_KEY_INIT) {
+		/* getopt still says what is wrong; this silences argp's pointer to a --usage. */
+		state->err_stream = NULL;
+		return 0;
+	}
+	if (key == ARGP_KEY_ARG) {
+		vector_push(&arguments->invocation.operands, value);
+		return 0;
+	}
+	if (key == 'h') {
+		parse->wants_help = true;
+		return 0;
+	}
+	vector_for_each(option, &arguments->bound) {
+		if (key_of(arguments, option) == key) {
+			parse->error = apply_from_argv(arguments, option, value, state);
+			return parse->error ? EINVAL : 0;
+		}
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
+static struct argp_option *describe_to_argp(const struct arguments *arguments)
+{
+	VECTOR(struct argp_option) options = { 0 };
+
+	for (size_t i = 0; i < arguments->bound.count; i++) {
+		const struct bound_option *option = &arguments->bound.items[i];
+		const struct option_spec *spec = option->spec;
+
+		if (i == arguments->own_option_count)
+			vector_push(&options,
+				    (struct argp_option){ .doc = "Options of every command:" });
+		vector_push(&options, (struct argp_option){ spec->name, key_of(arguments, option),
+							    spec->value_name, 0, spec->help });
+	}
+	vector_push(&options, (struct argp_option){ "help", 'h', NULL, 0, "Show this help" });
+	vector_push(&options, (struct argp_option){ 0 });
+	return options.items;
+}
+
+/* The usage line is the specification: [OPTIONAL], REQUIRED, MANY... */
+static struct error *check_operand_count(const struct command *command,
+					 const string_vector *operands)
+{
+	struct span usage = span_of(command->operands ? command->operands : "");
+	size_t position = 0;
+
+	for (struct span word; (word = span_take_word(&usage)).length; position++) {
+		if (position >= operands->count && word.text[0] != '[')
+			return error_usage("%s: missing %.*s; see: xref %s --help", command->name,
+					   SPAN_EXCERPT(word), command->name);
+		if (span_find(word, "..."))
+			return NULL;
+	}
+	if (position < operands->count)
+		return error_usage("%s: unexpected argument \"%s\"; see: xref %s --help",
+				   command->name, operands->items[position], command->name);
+	return NULL;
+}
+
+struct error *arguments_parse(struct arguments *arguments, int argc, char **argv,
+			      bool *printed_help)
+{
+	const struct command *command = arguments->command;
+	AUTO_FREE struct argp_option *options = describe_to_argp(arguments);
+	struct argp parser = { .options = options,
+			       .parser = handle_key,
+			       .args_doc = command->operands };
+	struct parse_state state = { .arguments = arguments };
+	char program_name[] = "xref";
+
+	argv[0] = program_name;
+
+	error_t status = argp_parse(&parser, argc, argv,
+				    ARGP_IN_ORDER | ARGP_NO_HELP | ARGP_NO_EXIT, NULL, &state);
+
+	argv[0] = NULL;
+	*printed_help = state.wants_help && !status;
+	if (state.error)
+		return state.error;
+	if (status)
+		return error_usage("see: xref %s --help", command->name);
+	if (!state.wants_help)
+		return check_operand_count(command, &arguments->invocation.operands);
+	help_print_command(command, &parser);
+	return NULL;
+}

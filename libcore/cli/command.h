@@ -1,0 +1,30 @@
+/* A command as data, and the program that runs one out of a table of them. */
+#ifndef XREF_CLI_COMMAND_H
+#define XREF_CLI_COMMAND_H
+
+#include "cli/invocation.h"
+
+enum { MAX_OPTION_GROUPS = 4 };
+
+struct command {
+	const char *name;	 /* one word or two: "profile import" */
+	const char *summary;	 /* one line, for lists */
+	const char *description; /* a paragraph or two, for --help and the manual */
+	const char *example;	 /* one or more shell lines */
+	const char *operands;	 /* as in the usage line: "BEFORE AFTER", "[FILE]", "FILE..." */
+
+	struct option_group groups[MAX_OPTION_GROUPS];
+	const void *defaults; /* the options structure before parsing */
+	size_t options_size;
+	struct error *(*run)(struct invocation *invocation, void *options);
+
+	/* In place of `run`: the program, beside this one, that has the command. */
+	const char *program;
+};
+
+#define COMMAND_DEFAULTS(structure) .defaults = &(structure), .options_size = sizeof(structure)
+
+/* All of main(). `commands` ends with NULL. Returns the exit status. */
+int command_main(const struct command *const *commands, int argc, char **argv);
+
+#endif

@@ -1,0 +1,136 @@
+#include "cli/console.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/span.h"
+
+#define PROGRESS_DELAY_NS (300 * NANOSECONDS_PER_MILLISECOND)
+#define PROGRESS_INTERVAL_NS (100 * NANOSECONDS_PER_MILLISECOND)
+
+static volatile sig_atomic_t interrupted;
+
+/* Binaries are mapped, and a mapped file that shrinks takes the page away. */
+static void on_bus_error(int signal_number)
+{
+	static const char message[] =
+		"xref: a binary was cut short while it was being read; try again\n";
+	ssize_t written = write(STDERR_FILENO, message, sizeof(message) - 1);
+
+	(void)written;
+	_exit(ERROR_FAILURE);
+}
+
+void console_prepare_process(void)
+{
+	signal(SIGBUS, on_bus_error);
+	/* Past `ulimit -f`, a write then fails with a cause that can be reported. */
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+void console_say(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *message = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	const char *prefix = "xref: ";
+
+	for (char *rest = message; rest; prefix = "") {
+		AUTO_FREE char *line = escape_for_display(strsep(&rest, "\n"));
+
+		fprintf(stderr, "%s%s\n", prefix, line);
+	}
+}
+
+int console_finish(struct error *error)
+{
+	if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
+		error = error_errno("cannot write standard output");
+
+	/* A reader that has seen enough, such as head, is no failure. */
+	int status = error && error->errno_value != EPIPE ? (int)error->kind : 0;
+
+	if (status)
+		console_say("%s", error->message);
+	error_destroy(error);
+	return status;
+}
+
+static void on_interrupt(int signal_number)
+{
+	interrupted = signal_number;
+}
+
+const volatile sig_atomic_t *console_catch_interrupts(void)
+{
+	struct sigaction action = { .sa_handler = on_interrupt,
+				    .sa_flags = SA_RESTART | (int)SA_RESETHAND };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
+	return &interrupted;
+}
+
+static bool is_capable_terminal(int fd)
+{
+	const char *terminal = getenv("TERM");
+
+	return isatty(fd) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+const char *console_colour(enum colour colour)
+{
+	static const char *const sequences[] = {
+		[COLOUR_NONE] = "\033[0m",   [COLOUR_RED] = "\033[31m",
+		[COLOUR_GREEN] = "\033[32m", [COLOUR_YELLOW] = "\033[33m",
+		[COLOUR_DIM] = "\033[2m",
+	};
+	static enum { UNDECIDED, PLAIN, COLOURED } mode;
+
+	if (mode == UNDECIDED) {
+		const char *refusal = getenv("NO_COLOR");
+
+		mode = is_capable_terminal(STDOUT_FILENO) && !(refusal && *refusal) ? COLOURED :
+										      PLAIN;
+	}
+	return mode == COLOURED ? sequences[colour] : "";
+}
+
+void progress_bar_update(struct progress_bar *bar, uint64_t done_bytes, uint64_t total_bytes)
+{
+	static const char filling[] = "##############################";
+	const int width = (int)sizeof(filling) - 1;
+	uint64_t now = monotonic_ns();
+
+	if (!bar->next_update_ns)
+		bar->next_update_ns =
+			is_capable_terminal(STDERR_FILENO) ? now + PROGRESS_DELAY_NS : UINT64_MAX;
+	if (now < bar->next_update_ns)
+		return;
+	bar->next_update_ns = now + PROGRESS_INTERVAL_NS;
+	bar->is_shown = true;
+
+	double percent = MIN(percent_of((double)done_bytes, (double)total_bytes), 100.0);
+	double mebibytes = (double)done_bytes / (double)MEBIBYTE;
+
+	if (total_bytes)
+		fprintf(stderr, "\rxref: [%-*.*s] %3.0f%%  %.0f MiB", width,
+			(int)(percent * width / 100), filling, percent, mebibytes);
+	else
+		fprintf(stderr, "\rxref: %.0f MiB read", mebibytes);
+}
+
+void progress_bar_erase(struct progress_bar *bar)
+{
+	if (bar->is_shown)
+		fputs("\r\033[K", stderr);
+	*bar = (struct progress_bar){ 0 };
+}

@@ -1,0 +1,44 @@
+/* The process's standard streams and signals. */
+#ifndef XREF_CLI_CONSOLE_H
+#define XREF_CLI_CONSOLE_H
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* First thing in a program, but not in the plugin, whose process is perf's. */
+void console_prepare_process(void);
+
+/* Flushes standard output, prints and destroys `error` (or NULL), and returns the exit status. */
+int console_finish(struct error *error);
+
+/* "xref: MESSAGE" on standard error, escaped. */
+void console_say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* From now on SIGINT, SIGTERM and SIGHUP only set the returned flag. A second one kills. */
+const volatile sig_atomic_t *console_catch_interrupts(void);
+
+enum colour {
+	COLOUR_NONE,
+	COLOUR_RED,
+	COLOUR_GREEN,
+	COLOUR_YELLOW,
+	COLOUR_DIM,
+};
+
+/* The escape sequence for standard output: empty unless that is a terminal and NO_COLOR is unset.
+ */
+const char *console_colour(enum colour colour);
+
+/* Starts out zeroed. Shows nothing unless standard error is a terminal and the work is slow. */
+struct progress_bar {
+	uint64_t next_update_ns;
+	bool is_shown;
+};
+
+/* `total` is 0 where it is unknown. */
+void progress_bar_update(struct progress_bar *bar, uint64_t done_bytes, uint64_t total_bytes);
+void progress_bar_erase(struct progress_bar *bar);
+
+#endif

@@ -1,0 +1,45 @@
+/* One run of a command: the options that all commands share, and what they lead to. */
+#ifndef XREF_CLI_INVOCATION_H
+#define XREF_CLI_INVOCATION_H
+
+#include "base/output.h"
+#include "cli/options.h"
+#include "image/locator.h"
+#include "image/user_names.h"
+
+struct invocation {
+	const char *target_name; /* -b, or NULL */
+	const char *names_path;
+	bool quiet;
+	struct search_options search;
+	struct output_policy outputs; /* knows the operands, the target and input options already */
+	string_vector operands;
+
+	/* Set by invocation_start(). */
+	struct locator *locator;
+	struct binary *target; /* NULL without -b; --names is applied to its functions */
+	struct user_names names;
+
+	uint64_t start_ns;
+	uint64_t load_ns;
+};
+
+/* Offsets are into struct invocation. */
+extern const struct option_spec common_options[];
+
+void invocation_init(struct invocation *invocation);
+void invocation_deinit(struct invocation *invocation);
+
+/* Acts on the common options, once they are parsed. */
+MUST_CHECK struct error *invocation_start(struct invocation *invocation);
+
+/* A usage error unless -b was given. */
+MUST_CHECK struct error *invocation_require_target(const struct invocation *invocation);
+
+/* console_say(), unless --quiet. */
+void invocation_note(const struct invocation *invocation, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+
+void invocation_print_timing(const struct invocation *invocation);
+
+#endif

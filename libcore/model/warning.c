@@ -1,0 +1,138 @@
+#include "model/warning.h"
+
+#include "base/escape.h"
+#include "base/memory.h"
+
+enum { MAX_DETAIL_LENGTH = 300 };
+
+#define DETAIL_CUT_OFF ", ..."
+
+static const struct warning_text catalogue[WARNING_COUNT] = {
+#define WARNING(name, code, hint, explanation) [WARNING_##name] = { code, hint, explanation },
+#include "model/warnings/all.def"
+#undef WARNING
+};
+
+const struct warning_text *warning_text(enum warning warning)
+{
+	return &catalogue[warning];
+}
+
+enum warning warning_from_code(struct span code)
+{
+	enum warning warning = 0;
+
+	while (warning < WARNING_COUNT && !span_is(code, catalogue[warning].code))
+		warning++;
+	return warning;
+}
+
+void warning_raise(struct warning_set *set, enum warning warning)
+{
+	set->is_raised[warning] = true;
+}
+
+void warning_raise_with(struct warning_set *set, enum warning warning, const char *format, ...)
+{
+	char *known = set->details[warning];
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *detail = xvasprintf(format, arguments);
+	va_end(arguments);
+
+	warning_raise(set, warning);
+	if (!known) {
+		set->details[warning] = TAKE(detail);
+	} else if (!strstr(known, detail) && !span_ends_with(span_of(known), DETAIL_CUT_OFF)) {
+		bool has_room = strlen(known) < MAX_DETAIL_LENGTH;
+
+		set->details[warning] = has_room ? xasprintf("%s, %s", known, detail) :
+						   xasprintf("%s" DETAIL_CUT_OFF, known);
+		free(known);
+	}
+}
+
+void warning_withdraw(struct warning_set *set, enum warning warning)
+{
+	set->is_raised[warning] = false;
+	free(TAKE(set->details[warning]));
+}
+
+void warning_set_add_all(struct warning_set *set, const struct warning_set *other)
+{
+	for (enum warning warning = 0; warning < WARNING_COUNT; warning++) {
+		if (other->details[warning])
+			warning_raise_with(set, warning, "%s", other->details[warning]);
+		else if (other->is_raised[warning])
+			warning_raise(set, warning);
+	}
+}
+
+void warning_set_deinit(struct warning_set *set)
+{
+	for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
+		warning_withdraw(set, warning);
+}
+
+static int compare_codes(const void *a, const void *b)
+{
+	return strcmp(catalogue[*(const enum warning *)a].code,
+		      catalogue[*(const enum warning *)b].code);
+}
+
+static size_t list_raised(const struct warning_set *set, enum warning raised[WARNING_COUNT])
+{
+	size_t count = 0;
+
+	for (enum warning warning = 0; warning < WARNING_COUNT; warning++) {
+		if (set->is_raised[warning])
+			raised[count++] = warning;
+	}
+	qsort(raised, count, sizeof(*raised), compare_codes);
+	return count;
+}
+
+/* "DETAIL: HINT", either alone, or NULL. */
+static char *describe(const struct warning_set *set, enum warning warning)
+{
+	const char *detail = set->details[warning];
+	const char *hint = catalogue[warning].hint;
+
+	if (detail && hint)
+		return xasprintf("%s: %s", detail, hint);
+	return detail || hint ? xstrdup(detail ? detail : hint) : NULL;
+}
+
+void warning_set_write(const struct warning_set *set, FILE *stream)
+{
+	enum warning raised[WARNING_COUNT];
+	size_t count = list_raised(set, raised);
+
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *description = describe(set, raised[i]);
+
+		fprintf(stream, "warning: %s\n", catalogue[raised[i]].code);
+		if (description) {
+			fputs("         ", stream);
+			write_escaped(stream, description);
+			putc('\n', stream);
+		}
+	}
+}
+
+void warning_set_add_to_json(const struct warning_set *set, cJSON *document)
+{
+	enum warning raised[WARNING_COUNT];
+	size_t count = list_raised(set, raised);
+	cJSON *codes = json_add_array(document, "warnings");
+	cJSON *details = json_add_object(document, "warning_details");
+
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *description = describe(set, raised[i]);
+
+		json_add_text(codes, NULL, catalogue[raised[i]].code);
+		if (description)
+			json_add_text(details, catalogue[raised[i]].code, description);
+	}
+}
