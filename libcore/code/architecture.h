@@ -1,0 +1,24 @@
+/* Private to code/: what each architecture provides. */
+#ifndef XREF_CODE_ARCHITECTURE_H
+#define XREF_CODE_ARCHITECTURE_H
+
+#include "code/instruction.h"
+
+struct architecture {
+	bool (*decode)(struct cursor code, uint64_t va, struct instruction *instruction);
+	bool (*format)(struct cursor code, uint64_t va, struct instruction_text *text);
+
+	/* On entry to a function, unwind tables put the frame at this register plus this offset. */
+	uint8_t dwarf_stack_register;
+	uint8_t entry_frame_offset;
+
+	/* The registers that hold a call's first integer arguments. */
+	uint8_t argument_registers[6];
+};
+
+extern const struct architecture x86_64_architecture;
+
+/* NULL if the binary's is not supported. */
+const struct architecture *architecture_of(const struct binary *binary);
+
+#endif

@@ -1,0 +1,263 @@
+#include <dwarf.h>
+
+#include "base/sort.h"
+#include "code/architecture.h"
+#include "code/code_image_private.h"
+#include "image/symbols.h"
+
+/* A marker or an index may come before a stub's jump. */
+enum { MAX_STUB_INSTRUCTIONS = 3 };
+
+static struct va_range section_range(const struct binary *binary, const char *name)
+{
+	GElf_Shdr header;
+
+	return binary_section_named(binary, name, &header) ?
+		       (struct va_range){ header.sh_addr, header.sh_size } :
+		       (struct va_range){ 0 };
+}
+
+struct code_image *code_image_create(struct binary *binary)
+{
+	struct code_image *image = xcalloc(1, sizeof(*image));
+
+	image->binary = binary;
+	image->table = binary_functions(binary);
+	image->scans = xcalloc(image->table->functions.count, sizeof(struct function_code *));
+	image->got[0] = section_range(binary, ".got");
+	image->got[1] = section_range(binary, ".got.plt");
+	if (code_is_supported(binary))
+		image->unwind_tables = dwarf_getcfi_elf(binary->elf);
+	return image;
+}
+
+void code_image_destroy(struct code_image *image)
+{
+	if (!image)
+		return;
+	for (size_t i = 0; i < image->table->functions.count; i++) {
+		if (!image->scans[i])
+			continue;
+		free(image->scans[i]->sites.items);
+		free(image->scans[i]->returns.items);
+		free(image->scans[i]);
+	}
+	dwarf_cfi_end(image->unwind_tables);
+	free(image->relocations.items);
+	free(image->exports);
+	interner_deinit(&image->export_names);
+	free(image->export_by_name.items);
+	free(image->scans);
+	free(image);
+}
+
+struct binary *code_image_binary(const struct code_image *image)
+{
+	return image->binary;
+}
+
+const relocation_vector *code_image_relocations(struct code_image *image)
+{
+	if (!image->has_read_relocations)
+		image->relocations = relocations_read(image->binary, true);
+	image->has_read_relocations = true;
+	return &image->relocations;
+}
+
+static void read_exports(struct code_image *image)
+{
+	struct symbol_section symbols = symbol_section_of_type(image->binary, SHT_DYNSYM);
+
+	image->exports = xcalloc(symbols.count + 1, sizeof(*image->exports));
+	for (uint32_t i = 0; i < symbols.count; i++) {
+		GElf_Sym symbol;
+		const char *name = symbol_section_get(&symbols, i, &symbol);
+
+		if (!name || symbol.st_shndx == SHN_UNDEF)
+			continue;
+
+		uint32_t name_id = interner_add_string(&image->export_names, name);
+
+		vector_extend_to(&image->export_by_name, name_id + 1, 0xff);
+
+		uint32_t *latest = &image->export_by_name.items[name_id];
+
+		image->exports[i] = (struct exported){
+			.va = symbol.st_value,
+			.same_name = *latest == NO_ID ? NULL : &image->exports[*latest],
+			.is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
+		};
+		*latest = i;
+	}
+}
+
+const struct exported *code_image_find_export(struct code_image *image, const char *symbol)
+{
+	if (!image->exports)
+		read_exports(image);
+
+	uint32_t name_id = interner_find(&image->export_names, symbol, strlen(symbol));
+
+	return name_id == NO_ID ? NULL : &image->exports[image->export_by_name.items[name_id]];
+}
+
+uint64_t code_image_pointer_at(struct code_image *image, uint64_t slot_va)
+{
+	const struct relocation *relocation =
+		relocations_find(code_image_relocations(image), slot_va);
+
+	if (relocation)
+		return relocation->kind == RELOCATION_RESOLVER ? NO_ADDRESS : relocation->target_va;
+
+	/* Packed relocations, and programs that need none, have the VA in the slot. */
+	struct cursor slot = binary_cursor_at(image->binary, slot_va);
+	uint64_t va = cursor_word(&slot, image->binary->word_size);
+
+	return va && binary_segment_at(image->binary, va) ? va : NO_ADDRESS;
+}
+
+static struct destination destination_at(const struct code_image *image, uint64_t va)
+{
+	return (struct destination){
+		.va = va,
+		.function = function_table_find(image->table, va),
+		.resolver_va = NO_ADDRESS,
+	};
+}
+
+static bool is_in_got(const struct code_image *image, uint64_t va)
+{
+	return va - image->got[0].start < image->got[0].size ||
+	       va - image->got[1].start < image->got[1].size;
+}
+
+/* Any slot outside the GOT is a variable, whose first value says nothing of later ones. */
+static struct destination destination_in_slot(struct code_image *image, uint64_t slot_va)
+{
+	if (!is_in_got(image, slot_va))
+		return destination_at(image, NO_ADDRESS);
+
+	const struct relocation *relocation =
+		relocations_find(code_image_relocations(image), slot_va);
+	struct destination to = destination_at(image, code_image_pointer_at(image, slot_va));
+
+	if (relocation && relocation->kind == RELOCATION_RESOLVER)
+		to.resolver_va = relocation->target_va;
+	to.symbol = relocation ? relocation->symbol : NULL;
+	to.is_through_slot = relocation || to.va != NO_ADDRESS;
+	return to;
+}
+
+static struct destination destination_of_stub(struct code_image *image, const struct function *stub)
+{
+	struct instruction_walk walk = instruction_walk_over(image->binary, stub->start, stub->end);
+	struct instruction instruction;
+
+	for (int i = 0; i < MAX_STUB_INSTRUCTIONS && instruction_walk_next(&walk, &instruction);
+	     i++) {
+		if (instruction.is_indirect) {
+			struct destination to = destination_in_slot(image, instruction.data_va);
+
+			to.stub = stub;
+			return to;
+		}
+	}
+	return destination_at(image, stub->start);
+}
+
+struct destination code_image_destination(struct code_image *image,
+					  const struct instruction *instruction)
+{
+	if (instruction->is_indirect)
+		return destination_in_slot(image, instruction->data_va);
+
+	struct destination to = destination_at(image, instruction->target_va);
+
+	if (to.function && to.function->source == NAME_SOURCE_PLT && to.function->start == to.va)
+		return destination_of_stub(image, to.function);
+	return to;
+}
+
+bool code_image_has_frame_at(struct code_image *image, uint64_t va)
+{
+	const struct architecture *architecture = architecture_of(image->binary);
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	Dwarf_Op *rule;
+	size_t rule_length;
+
+	if (!image->unwind_tables || dwarf_cfi_addrframe(image->unwind_tables, va, &frame) != 0 ||
+	    dwarf_frame_cfa(frame, &rule, &rule_length) != 0 || rule_length != 1 ||
+	    rule->atom != DW_OP_bregx)
+		return false;
+	return rule->number != architecture->dwarf_stack_register ||
+	       rule->number2 != architecture->entry_frame_offset;
+}
+
+bool code_image_is_part(struct code_image *image, const struct function *function)
+{
+	return (function->symbol && strstr(function->symbol, ".cold")) ||
+	       code_image_has_frame_at(image, function->start);
+}
+
+const struct function_code *code_image_scan(struct code_image *image,
+					    const struct function *function)
+{
+	struct function_code **code = &image->scans[function_table_index(image->table, function)];
+
+	if (!*code) {
+		*code = xcalloc(1, sizeof(**code));
+		function_scan(image, function, *code);
+	}
+	return *code;
+}
+
+const struct call_site *code_image_call_before(struct code_image *image, uint64_t return_va)
+{
+	const struct function *function = function_table_find(image->table, return_va - 1);
+
+	if (!function)
+		return NULL;
+
+	const struct function_code *code = code_image_scan(image, function);
+	size_t count = vector_count_keys_up_to(&code->sites, return_va - 1);
+	const struct call_site *site = count ? &code->sites.items[count - 1] : NULL;
+
+	return site && site->end_va == return_va && site->transfer == TRANSFER_CALL ? site : NULL;
+}
+
+bool code_image_starts_instruction(struct code_image *image, uint64_t va)
+{
+	const struct function *function = function_table_find(image->table, va);
+	struct instruction instruction;
+
+	if (!function)
+		return false;
+
+	struct instruction_walk walk =
+		instruction_walk_over(image->binary, function->start, function->end);
+
+	while (instruction_walk_next(&walk, &instruction) && instruction.va <= va) {
+		if (instruction.va == va)
+			return true;
+	}
+	return false;
+}
+
+struct code_image *code_images_get(struct code_images *images, struct binary *binary)
+{
+	if (!binary)
+		return NULL;
+	vector_for_each(image, &images->images) {
+		if ((*image)->binary == binary)
+			return *image;
+	}
+	vector_push(&images->images, code_image_create(binary));
+	return *vector_last(&images->images);
+}
+
+void code_images_deinit(struct code_images *images)
+{
+	vector_for_each(image, &images->images)
+		code_image_destroy(*image);
+	vector_deinit(&images->images);
+}

@@ -1,0 +1,47 @@
+/* Private to code/: the inside of a code image. */
+#ifndef XREF_CODE_CODE_IMAGE_PRIVATE_H
+#define XREF_CODE_CODE_IMAGE_PRIVATE_H
+
+#include <elfutils/libdw.h>
+
+#include "code/code_image.h"
+#include "image/relocations.h"
+
+struct va_range {
+	uint64_t start;
+	uint64_t size;
+};
+
+/* A function that other modules can bind to. */
+struct exported {
+	uint64_t va;
+	const struct exported *same_name; /* another version of it, or NULL */
+	bool is_ifunc;
+};
+
+struct code_image {
+	struct binary *binary;
+	const struct function_table *table;
+	struct function_code **scans; /* by function index; NULL until scanned */
+	struct va_range got[2];
+	Dwarf_CFI *unwind_tables; /* or NULL */
+	relocation_vector relocations;
+	bool has_read_relocations;
+	struct exported *exports; /* by dynamic symbol; NULL until first needed */
+	struct interner export_names;
+	id_vector export_by_name;
+};
+
+const relocation_vector *code_image_relocations(struct code_image *image);
+
+/* NULL if the binary exports no function of this name. */
+const struct exported *code_image_find_export(struct code_image *image, const char *symbol);
+
+/* Whether the unwind tables show more on the stack at `va` than a function starts with. */
+bool code_image_has_frame_at(struct code_image *image, uint64_t va);
+
+/* Fills in `code`, which starts out zeroed. */
+void function_scan(struct code_image *image, const struct function *function,
+		   struct function_code *code);
+
+#endif

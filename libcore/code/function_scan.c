@@ -1,0 +1,100 @@
+/* One pass over a function's instructions, for the ways out of it. */
+#include "code/code_image_private.h"
+
+struct scan {
+	struct code_image *image;
+	const struct function *function;
+	struct function_code *code;
+	bool holds_sum[REGISTER_COUNT];
+};
+
+static bool is_inside(const struct function *function, uint64_t va)
+{
+	return va >= function->start && va < function->end;
+}
+
+/* An indirect jump is a switch or a tail call, and the instruction does not say which. */
+static bool is_table_jump(const struct scan *scan, const struct instruction *jump)
+{
+	const struct operand *operand = &jump->operand;
+
+	/* Position-independent tables hold offsets, which are added to the table's address. */
+	if (!operand->is_memory && scan->holds_sum[operand->base])
+		return true;
+	if (operand->is_memory && operand->base == NO_REGISTER && operand->index != NO_REGISTER) {
+		uint64_t first =
+			code_image_pointer_at(scan->image, (uint64_t)operand->displacement);
+
+		if (first != scan->function->start && is_inside(scan->function, first))
+			return true;
+	}
+	/* A function gives up its frame before a tail call. */
+	return code_image_has_frame_at(scan->image, jump->va);
+}
+
+static enum transfer transfer_of(const struct scan *scan, const struct instruction *instruction,
+				 const struct destination *to)
+{
+	if (instruction->flow == FLOW_CALL)
+		return TRANSFER_CALL;
+	if (to->is_through_slot || !to->function)
+		return TRANSFER_TAIL_JUMP;
+	return to->va != to->function->start || code_image_is_part(scan->image, to->function) ?
+		       TRANSFER_PART_JUMP :
+		       TRANSFER_TAIL_JUMP;
+}
+
+static void scan_branch(struct scan *scan, const struct instruction *instruction)
+{
+	bool is_call = instruction->flow == FLOW_CALL;
+
+	if (is_inside(scan->function, instruction->target_va)) {
+		if (!is_call)
+			return;
+		scan->code->calls_inward |= instruction->target_va != scan->function->start;
+	}
+
+	struct destination to = code_image_destination(scan->image, instruction);
+
+	if (!is_call && destination_is_open(&to) && is_table_jump(scan, instruction)) {
+		scan->code->has_jump_table = true;
+		return;
+	}
+	vector_push(&scan->code->sites,
+		    (struct call_site){
+			    .va = instruction->va,
+			    .end_va = instruction_end(instruction),
+			    .to = to,
+			    .transfer = transfer_of(scan, instruction, &to),
+			    .is_conditional = instruction->flow == FLOW_CONDITIONAL_JUMP,
+		    });
+}
+
+void function_scan(struct code_image *image, const struct function *function,
+		   struct function_code *code)
+{
+	struct instruction_walk walk =
+		instruction_walk_over(image->binary, function->start, function->end);
+	struct scan scan = { image, function, code };
+	struct instruction instruction;
+
+	while (instruction_walk_next(&walk, &instruction)) {
+		if (instruction.operation == OPERATION_NOTHING)
+			continue;
+		if (instruction.written_register != NO_REGISTER)
+			scan.holds_sum[instruction.written_register] =
+				instruction.operation == OPERATION_ADD &&
+				!instruction.has_immediate;
+		if (instruction.flow == FLOW_RETURN)
+			vector_push(&code->returns, instruction.va);
+		else if (instruction.is_indirect || instruction.target_va != NO_ADDRESS)
+			scan_branch(&scan, &instruction);
+		/* A call at the very end is one that never returns. */
+		code->falls_through =
+			instruction.flow == FLOW_NEXT || instruction.flow == FLOW_CONDITIONAL_JUMP;
+		/* What follows a stub's jump belongs to lazy binding. */
+		if (function->source == NAME_SOURCE_PLT && instruction.is_indirect)
+			break;
+	}
+	code->is_uncertain = walk.skipped_bytes;
+}
