@@ -12,8 +12,9 @@ struct architecture {
 	uint8_t dwarf_stack_register;
 	uint8_t entry_frame_offset;
 
-	/* The registers that hold a call's first integer arguments. */
+	/* The registers that hold a call's first integer arguments, and a result of two words. */
 	uint8_t argument_registers[6];
+	uint8_t result_registers[2];
 };
 
 extern const struct architecture x86_64_architecture;

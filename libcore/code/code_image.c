@@ -47,6 +47,7 @@ void code_image_destroy(struct code_image *image)
 	free(image->exports);
 	interner_deinit(&image->export_names);
 	free(image->export_by_name.items);
+	free(image->code_pointers.items);
 	free(image->scans);
 	free(image);
 }

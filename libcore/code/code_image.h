@@ -27,6 +27,12 @@ static inline bool destination_is_open(const struct destination *destination)
 	return destination->va == NO_ADDRESS && !destination->is_through_slot;
 }
 
+static inline bool destination_is_import(const struct destination *destination)
+{
+	return destination->symbol && destination->va == NO_ADDRESS &&
+	       destination->resolver_va == NO_ADDRESS;
+}
+
 enum transfer {
 	TRANSFER_CALL,
 	TRANSFER_TAIL_JUMP, /* enters a function in place of a call and a return */

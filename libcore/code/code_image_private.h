@@ -19,6 +19,12 @@ struct exported {
 	bool is_ifunc;
 };
 
+/* A word of data that points into code. */
+struct code_pointer {
+	uint64_t target_va;
+	uint64_t slot_va;
+};
+
 struct code_image {
 	struct binary *binary;
 	const struct function_table *table;
@@ -30,6 +36,9 @@ struct code_image {
 	struct exported *exports; /* by dynamic symbol; NULL until first needed */
 	struct interner export_names;
 	id_vector export_by_name;
+	VECTOR(struct code_pointer) code_pointers; /* by target; no items until first needed */
+	bool knows_string_style;
+	bool has_unterminated_strings;
 };
 
 const relocation_vector *code_image_relocations(struct code_image *image);

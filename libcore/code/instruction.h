@@ -66,6 +66,7 @@ struct instruction {
 	enum operation operation;
 	uint8_t length;
 	uint8_t written_register; /* for the operations named above; else NO_REGISTER */
+	uint8_t stored_register;  /* the one that a move writes to memory; else NO_REGISTER */
 	bool has_immediate;
 	bool is_indirect;
 	bool refuses_uprobe; /* the kernel rejects a probe here, or would run it wrongly */

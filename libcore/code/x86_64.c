@@ -143,6 +143,14 @@ static uint8_t written_register_of(const ZydisDecodedInstruction *decoded)
 					     register_number(raw->rex.B, raw->modrm.rm);
 }
 
+static uint8_t stored_register_of(const ZydisDecodedInstruction *decoded)
+{
+	bool is_store = decoded->mnemonic == ZYDIS_MNEMONIC_MOV && decoded->opcode == 0x89 &&
+			has_memory_operand(decoded);
+
+	return is_store ? register_number(decoded->raw.rex.R, decoded->raw.modrm.reg) : NO_REGISTER;
+}
+
 static uint64_t data_va_of(const ZydisDecodedInstruction *decoded, uint64_t end_va)
 {
 	if (is_rip_relative(decoded))
@@ -228,6 +236,7 @@ static bool decode(struct cursor code, uint64_t va, struct instruction *instruct
 		.operation = operation_of(&decoded),
 		.length = decoded.length,
 		.written_register = NO_REGISTER,
+		.stored_register = stored_register_of(&decoded),
 		.has_immediate = has_immediate,
 		.is_indirect = is_indirect(&decoded),
 		.refuses_uprobe = refuses_uprobe(&decoded),
@@ -275,4 +284,5 @@ const struct architecture x86_64_architecture = {
 	.dwarf_stack_register = 7,
 	.entry_frame_offset = 8,
 	.argument_registers = { 7, 6, 2, 1, 8, 9 }, /* di si dx cx r8 r9 */
+	.result_registers = { 0, 2 },		    /* ax dx */
 };

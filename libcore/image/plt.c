@@ -103,7 +103,7 @@ static const char *stub_name(const struct stub_search *search, const struct relo
 {
 	const char *callee = relocation->symbol;
 
-	if (relocation->kind == RELOCATION_RESOLVER) {
+	if (!callee && relocation->kind == RELOCATION_RESOLVER) {
 		const struct function *resolver =
 			function_table_find_start(search->table, relocation->target_va);
 

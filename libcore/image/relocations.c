@@ -37,13 +37,14 @@ static void add_symbolic(struct relocation_reader *reader, const GElf_Rela *entr
 	if (!name)
 		return;
 
+	bool is_here = symbol.st_shndx != SHN_UNDEF;
 	/* An ifunc's own address is its resolver's, which no call reaches. */
-	bool is_here =
-		symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC;
+	bool is_ifunc = is_here && GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
 	uint64_t target_va = is_here ? symbol.st_value + (uint64_t)entry->r_addend : NO_ADDRESS;
 
 	vector_push(&reader->found,
-		    (struct relocation){ entry->r_offset, target_va, name, RELOCATION_SYMBOL });
+		    (struct relocation){ entry->r_offset, target_va, name,
+					 is_ifunc ? RELOCATION_RESOLVER : RELOCATION_SYMBOL });
 }
 
 static void add_entry(struct relocation_reader *reader, const GElf_Rela *entry, bool has_addend)

@@ -13,7 +13,7 @@ enum relocation_kind {
 struct relocation {
 	uint64_t slot_va;
 	uint64_t target_va; /* NO_ADDRESS for an import */
-	const char *symbol; /* RELOCATION_SYMBOL only; lives as long as the binary */
+	const char *symbol; /* NULL if it goes by none; lives as long as the binary */
 	enum relocation_kind kind;
 };
 

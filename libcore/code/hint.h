@@ -1,0 +1,22 @@
+/*
+ * The best short clue to what a nameless function is. In order of preference:
+ *
+ *   ~parse_row in table.c             its assertions name it
+ *   ~method of Circle                 a C++ virtual table holds it
+ *   ~hybrid/dfa.rs (regex-automata)   it refers to this source file, in this crate
+ *   ~"row is longer than its table"   it refers to this text; a mere word ranks after a call
+ *   ~calls inflate                    it calls this import, which is no commonplace one
+ *   ~calls into table.c               the functions that it calls refer to this source file
+ *
+ * Inlining carries evidence from one function into another, so a hint is a guess, which the tilde
+ * marks. Only the function and those that it calls are decoded.
+ */
+#ifndef XREF_CODE_HINT_H
+#define XREF_CODE_HINT_H
+
+#include "code/code_image.h"
+
+/* NULL without evidence. The text comes from the binary: escape it. The caller frees it. */
+char *function_hint(struct code_image *image, const struct function *function);
+
+#endif

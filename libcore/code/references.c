@@ -1,0 +1,264 @@
+/*
+ * Instructions are read in order of address, not of execution. That is enough here, because the
+ * constants that belong together (a pointer and its length, the arguments of one call) are loaded
+ * within a few instructions of each other.
+ */
+#include "code/references.h"
+
+#include "base/sort.h"
+#include "code/architecture.h"
+#include "code/code_image_private.h"
+#include "code/constants.h"
+#include "image/demangle.h"
+
+enum {
+	/* How far from a string's address, in instructions, its length is looked for. */
+	LENGTH_DISTANCE = 5,
+	MAX_LINE = 1 << 20,
+};
+
+/* What a register was last seen to be given. Zeroed, it is unknown. */
+struct held_value {
+	uint32_t reference; /* the index of a string in `texts`, plus one */
+	int64_t number;
+};
+
+struct collector {
+	struct code_image *image;
+	const struct architecture *architecture;
+	struct references *found;
+	VECTOR(struct instruction) block; /* those since the last call or jump */
+	struct held_value registers[REGISTER_COUNT];
+};
+
+const char *reference_kind_name(enum reference_kind kind)
+{
+	static const char *const names[] = { "string", "location", "assertion" };
+
+	return names[kind];
+}
+
+static bool is_number_move(const struct instruction *instruction)
+{
+	return instruction->operation == OPERATION_MOVE && instruction->has_immediate;
+}
+
+/* Whether a length in `length` goes with a pointer in `pointer`, as arguments or as a result. */
+static bool are_paired(const struct architecture *architecture, uint8_t pointer, uint8_t length)
+{
+	const uint8_t *arguments = architecture->argument_registers;
+
+	for (size_t i = 0; i + 1 < ARRAY_SIZE(architecture->argument_registers); i++) {
+		if (arguments[i] == pointer)
+			return arguments[i + 1] == length;
+	}
+	return pointer == architecture->result_registers[0] &&
+	       length == architecture->result_registers[1];
+}
+
+/* Whether `move` writes the word after the one that `store` writes. */
+static bool writes_next_word(const struct collector *collector, const struct instruction *store,
+			     const struct instruction *move)
+{
+	return move->operand.is_memory && move->operand.base == store->operand.base &&
+	       move->operand.displacement ==
+		       store->operand.displacement + collector->image->binary->word_size;
+}
+
+/* The length that goes with the address that the block's instruction `index` takes, or 0. */
+static uint64_t length_near(const struct collector *collector, size_t index)
+{
+	const struct instruction *block = collector->block.items;
+	size_t end = MIN(collector->block.count, index + 1 + LENGTH_DISTANCE);
+	const struct instruction *store = NULL;
+	uint8_t pointer = block[index].written_register;
+
+	if (index + 1 < end && block[index + 1].stored_register == pointer &&
+	    pointer != NO_REGISTER)
+		store = &block[index + 1];
+	for (size_t i = index - MIN(index, (size_t)LENGTH_DISTANCE); i < end; i++) {
+		if (is_number_move(&block[i]) &&
+		    (store ? writes_next_word(collector, store, &block[i]) :
+			     are_paired(collector->architecture, pointer,
+					block[i].written_register)))
+			return (uint64_t)block[i].immediate;
+	}
+	return 0;
+}
+
+/* The data that an instruction points at, directly or by loading a pointer; or NO_ADDRESS. */
+static uint64_t address_taken(const struct collector *collector,
+			      const struct instruction *instruction)
+{
+	if (instruction->operation == OPERATION_LOAD_ADDRESS)
+		return instruction->data_va;
+	if (is_number_move(instruction) && !collector->image->binary->is_position_independent)
+		return (uint64_t)instruction->immediate;
+	if (instruction->operation == OPERATION_MOVE && instruction->data_va != NO_ADDRESS &&
+	    instruction->written_register != NO_REGISTER)
+		return code_image_pointer_at(collector->image, instruction->data_va);
+	return NO_ADDRESS;
+}
+
+static const char *keep(struct collector *collector, struct span text)
+{
+	return text.length ? interner_keep(&collector->found->strings, text) : NULL;
+}
+
+static const char *string_at(struct collector *collector, size_t index, uint64_t va)
+{
+	struct span text = constant_slice(collector->image, va);
+
+	if (!text.length && constants_are_unterminated(collector->image)) {
+		AUTO_FREE char *template = constant_format_template(collector->image, va);
+
+		if (template)
+			return keep(collector, span_of(template));
+		text = constant_text(collector->image, va, length_near(collector, index));
+	}
+	return keep(collector, text.length ? text : constant_c_string(collector->image, va));
+}
+
+/* Returns whether the block's instruction `index` refers to text. */
+static bool collect_text(struct collector *collector, size_t index)
+{
+	const struct instruction *instruction = &collector->block.items[index];
+	uint64_t va = address_taken(collector, instruction);
+	struct reference reference = { .site_va = instruction->va };
+	uint32_t line;
+
+	if (!binary_segment_at(collector->image->binary, va))
+		return false;
+	reference.file = keep(collector, constant_panic_location(collector->image, va, &line));
+	reference.line = reference.file ? line : 0;
+	reference.text = reference.file ? reference.file : string_at(collector, index, va);
+	if (!reference.text)
+		return false;
+	if (reference.file || is_source_path(span_of(reference.text))) {
+		reference.kind = REFERENCE_LOCATION;
+		reference.file = reference.text;
+	}
+	vector_push(&collector->found->texts, reference);
+	return true;
+}
+
+static struct reference *argument_text(const struct collector *collector, size_t position,
+				       enum reference_kind kind)
+{
+	uint8_t number = collector->architecture->argument_registers[position];
+	uint32_t held = collector->registers[number].reference;
+	struct reference *reference = held ? &collector->found->texts.items[held - 1] : NULL;
+
+	return reference && reference->kind == kind ? reference : NULL;
+}
+
+/* Calls go by the shape of their arguments, since a static binary has no name for the callee. */
+static void interpret_arguments(struct collector *collector)
+{
+	const uint8_t *arguments = collector->architecture->argument_registers;
+
+	for (size_t i = 0; i + 1 < ARRAY_SIZE(collector->architecture->argument_registers); i++) {
+		struct reference *file = argument_text(collector, i, REFERENCE_LOCATION);
+		int64_t line = collector->registers[arguments[i + 1]].number;
+
+		if (file && !file->line && line > 0 && line < MAX_LINE)
+			file->line = (uint32_t)line;
+	}
+
+	/* __assert_fail(expression, file, line, function) */
+	struct reference *expression = argument_text(collector, 0, REFERENCE_STRING);
+	const struct reference *file = argument_text(collector, 1, REFERENCE_LOCATION);
+	const struct reference *function = argument_text(collector, 3, REFERENCE_STRING);
+
+	if (expression && file && file->line && function && !strchr(function->text, '%')) {
+		expression->kind = REFERENCE_ASSERTION;
+		expression->file = file->file;
+		expression->line = file->line;
+		expression->function = function->text;
+	}
+}
+
+static void collect_block(struct collector *collector)
+{
+	memset(collector->registers, 0, sizeof(collector->registers));
+	for (size_t i = 0; i < collector->block.count; i++) {
+		const struct instruction *instruction = &collector->block.items[i];
+		bool is_text = collect_text(collector, i);
+
+		if (instruction->written_register != NO_REGISTER)
+			collector->registers[instruction->written_register] = (struct held_value){
+				.reference = is_text ? (uint32_t)collector->found->texts.count : 0,
+				.number = is_number_move(instruction) ? instruction->immediate : 0,
+			};
+		if (instruction->flow == FLOW_CALL)
+			interpret_arguments(collector);
+	}
+	collector->block.count = 0;
+}
+
+static void collect_import(struct collector *collector, const char *symbol)
+{
+	AUTO_FREE char *name = demangle(symbol);
+	const char *kept = keep(collector, span_of(name));
+
+	vector_for_each(known, &collector->found->imports) {
+		if (*known == kept)
+			return;
+	}
+	if (kept)
+		vector_push(&collector->found->imports, kept);
+}
+
+static void collect_range(struct collector *collector, const struct function *range)
+{
+	struct instruction_walk walk =
+		instruction_walk_over(collector->image->binary, range->start, range->end);
+	struct instruction instruction;
+
+	while (instruction_walk_next(&walk, &instruction)) {
+		vector_push(&collector->block, instruction);
+		if (instruction.flow != FLOW_NEXT)
+			collect_block(collector);
+	}
+	collect_block(collector);
+	vector_for_each(site, &code_image_scan(collector->image, range)->sites) {
+		if (destination_is_import(&site->to))
+			collect_import(collector, site->to.symbol);
+	}
+}
+
+struct references references_of(struct code_image *image, const struct function *function)
+{
+	struct references found = { 0 };
+	struct collector collector = { image, architecture_of(image->binary), &found };
+	CLEANUP(id_map_deinit) struct id_map parts = { 0 };
+
+	collect_range(&collector, function);
+	vector_for_each(site, &code_image_scan(image, function)->sites) {
+		const struct function *part = site->to.function;
+
+		if (site->transfer == TRANSFER_PART_JUMP && code_image_is_part(image, part) &&
+		    id_map_get(&parts, part->start) == NO_ID) {
+			id_map_put(&parts, part->start, 0);
+			collect_range(&collector, part);
+		}
+	}
+	free(collector.block.items);
+	vector_sort_by_key(&found.texts);
+	return found;
+}
+
+void references_deinit(struct references *references)
+{
+	free(references->texts.items);
+	free(references->imports.items);
+	interner_deinit(&references->strings);
+}
+
+const struct reference *references_at(const struct references *references, uint64_t site_va)
+{
+	size_t count = vector_count_keys_up_to(&references->texts, site_va);
+	const struct reference *last = count ? &references->texts.items[count - 1] : NULL;
+
+	return last && last->site_va == site_va ? last : NULL;
+}
