@@ -133,7 +133,7 @@ static bool is_in_got(const struct code_image *image, uint64_t va)
 }
 
 /* Any slot outside the GOT is a variable, whose first value says nothing of later ones. */
-static struct destination destination_in_slot(struct code_image *image, uint64_t slot_va)
+struct destination code_image_slot_destination(struct code_image *image, uint64_t slot_va)
 {
 	if (!is_in_got(image, slot_va))
 		return destination_at(image, NO_ADDRESS);
@@ -157,7 +157,8 @@ static struct destination destination_of_stub(struct code_image *image, const st
 	for (int i = 0; i < MAX_STUB_INSTRUCTIONS && instruction_walk_next(&walk, &instruction);
 	     i++) {
 		if (instruction.is_indirect) {
-			struct destination to = destination_in_slot(image, instruction.data_va);
+			struct destination to =
+				code_image_slot_destination(image, instruction.data_va);
 
 			to.stub = stub;
 			return to;
@@ -170,7 +171,7 @@ struct destination code_image_destination(struct code_image *image,
 					  const struct instruction *instruction)
 {
 	if (instruction->is_indirect)
-		return destination_in_slot(image, instruction->data_va);
+		return code_image_slot_destination(image, instruction->data_va);
 
 	struct destination to = destination_at(image, instruction->target_va);
 

@@ -80,6 +80,9 @@ bool code_image_starts_instruction(struct code_image *image, uint64_t va);
 struct destination code_image_destination(struct code_image *image,
 					  const struct instruction *instruction);
 
+/* Where a call through the word at `slot_va` leads. Open unless that is a GOT slot. */
+struct destination code_image_slot_destination(struct code_image *image, uint64_t slot_va);
+
 /* Whether the range is no function of its own but a piece of one, such as a .cold part. */
 bool code_image_is_part(struct code_image *image, const struct function *function);
 

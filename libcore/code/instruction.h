@@ -56,8 +56,8 @@ struct instruction {
 	uint64_t data_va;
 	int64_t immediate; /* sign-extended; never a branch displacement */
 	/*
-	 * Where an indirect call or jump finds its target, unless data_va says so. For the
-	 * operations named above, it is the memory operand if there is one.
+	 * Where an indirect call or jump finds its target, unless data_va says so. For others,
+	 * AVX aside, it is the memory operand if there is one.
 	 */
 	struct operand operand;
 	/* A hash of the operation and its operands' forms, blind to registers and all numbers. */

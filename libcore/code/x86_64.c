@@ -242,11 +242,10 @@ static bool decode(struct cursor code, uint64_t va, struct instruction *instruct
 		.refuses_uprobe = refuses_uprobe(&decoded),
 	};
 
-	bool computes = instruction->operation > OPERATION_NOTHING;
-
-	if (computes)
+	if (instruction->operation > OPERATION_NOTHING)
 		instruction->written_register = written_register_of(&decoded);
-	if (instruction->is_indirect || (computes && has_memory_operand(&decoded)))
+	if (instruction->is_indirect ||
+	    (has_memory_operand(&decoded) && decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY))
 		instruction->operand = operand_of(&decoded);
 	return true;
 }
