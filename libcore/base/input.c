@@ -138,7 +138,8 @@ static bool refill(struct input *input)
 	struct buffer *window = &input->window;
 
 	window->count -= input->consumed;
-	memmove(window->items, window->items + input->consumed, window->count);
+	if (input->consumed)
+		memmove(window->items, window->items + input->consumed, window->count);
 	input->consumed = 0;
 	vector_reserve(window, window->count + READ_SIZE);
 

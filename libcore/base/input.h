@@ -63,6 +63,12 @@ void input_close(struct input *input);
 /* The buffered bytes, without consuming them: at least `size`, unless the input ends first. */
 struct span input_peek(struct input *input, size_t size);
 
+/* Steps over bytes that input_peek() showed. */
+static inline void input_consume(struct input *input, size_t size)
+{
+	input->consumed += size;
+}
+
 /* Reads what is at hand, up to `size` bytes, waiting only for the first. 0 means the end. */
 size_t input_read(struct input *input, void *bytes, size_t size);
 

@@ -1,0 +1,40 @@
+#include "base/task.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *run_task(void *argument)
+{
+	const struct task *task = argument;
+
+	task->run(task->argument);
+	return NULL;
+}
+
+void task_start(struct task *task, void (*run)(void *argument), void *argument)
+{
+	const char *threads = getenv("XREF_THREADS");
+	sigset_t blocked;
+	sigset_t before;
+
+	*task = (struct task){ .run = run, .argument = argument };
+	if (threads && strcmp(threads, "1") == 0)
+		return;
+	/* Signals are for the main thread, which in the plugin is perf's. Faults stay ours. */
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGBUS);
+	sigdelset(&blocked, SIGSEGV);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	task->has_thread = pthread_create(&task->thread, NULL, run_task, task) == 0;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void task_wait(struct task *task)
+{
+	if (task->has_thread)
+		pthread_join(task->thread, NULL);
+	else if (task->run)
+		task->run(task->argument);
+	*task = (struct task){ 0 };
+}

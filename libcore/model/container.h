@@ -1,0 +1,79 @@
+/*
+ * The file layout that an .xprof and an edge store share: a magic string, a version, then
+ * checksummed zstd sections, the last of which is END. docs/formats.md is the specification.
+ */
+#ifndef XREF_MODEL_CONTAINER_H
+#define XREF_MODEL_CONTAINER_H
+
+#include "base/cursor.h"
+#include "base/input.h"
+#include "model/warning.h"
+
+enum {
+	CONTAINER_MAGIC_SIZE = 8,
+	SECTION_TAG_SIZE = 4,
+	SECTION_HEADER_SIZE = 20,
+};
+
+struct container_format {
+	const char *magic; /* CONTAINER_MAGIC_SIZE bytes */
+	uint32_t version;
+	const char *description; /* "an .xprof" */
+	const char *remedy;	 /* for a damaged file */
+};
+
+bool container_has_magic(const struct container_format *format, struct span head);
+
+/* Failures to write show when the output is committed. */
+void container_write_start(FILE *stream, const struct container_format *format);
+/* Empties `contents`, so that it can be filled again. */
+void container_write_section(FILE *stream, const char *tag, struct buffer *contents);
+void container_write_end(FILE *stream);
+
+/* Appends a section as it stands in a file, header included. */
+void section_pack(struct buffer *packed, const char *tag, const struct buffer *contents);
+
+/* The size of the packed section that starts with these SECTION_HEADER_SIZE bytes. */
+size_t section_packed_size(const void *header);
+
+/* Replaces `contents`, and returns false if the section does not decompress as it claims. */
+bool section_unpack(struct span packed, struct buffer *contents);
+
+static inline bool section_is(struct span packed, const char *tag)
+{
+	return memcmp(packed.text, tag, SECTION_TAG_SIZE) == 0;
+}
+
+/* Returns whether the section made sense. One with an unknown tag does. */
+typedef bool section_visitor(void *context, struct span packed);
+
+/* Checks the magic, the version and every checksum, and visits each section before END. */
+MUST_CHECK struct error *container_read(struct input *input, const struct container_format *format,
+					section_visitor *visit, void *context);
+
+MUST_CHECK struct error *container_damage(const struct container_format *format, const char *name,
+					  const char *cause);
+
+/* Fields that both formats have. Text may be NULL; what is read is kept in `strings`. */
+struct interner;
+struct identity;
+
+void field_put_text(struct buffer *buffer, const char *text);
+const char *field_text(struct cursor *cursor, struct interner *strings);
+void field_put_identity(struct buffer *buffer, const struct identity *identity);
+struct identity field_identity(struct cursor *cursor);
+void field_put_warnings(struct buffer *buffer, const struct warning_set *warnings);
+void field_warnings(struct cursor *cursor, struct warning_set *warnings);
+
+/* A varint that must be below `limit`: an index, or an enum. Anything else fails the cursor. */
+static inline uint32_t field_below(struct cursor *cursor, size_t limit)
+{
+	uint64_t value = cursor_varint(cursor);
+
+	if (value < limit)
+		return (uint32_t)value;
+	cursor_fail(cursor);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,313 @@
+#include "model/profile.h"
+
+#include "base/file.h"
+
+void profile_deinit(struct profile *profile)
+{
+	free(profile->sources.items);
+	free(profile->events.items);
+	free(profile->threads.items);
+	free(profile->modules.items);
+	free(profile->functions.items);
+	free(profile->frames.items);
+	free(profile->nodes.items);
+	sample_log_deinit(&profile->samples);
+	warning_set_deinit(&profile->warnings);
+	interner_deinit(&profile->strings);
+	interner_deinit(&profile->event_keys);
+	interner_deinit(&profile->thread_keys);
+	interner_deinit(&profile->function_keys);
+	id_map_deinit(&profile->frames_by_hash);
+	id_map_deinit(&profile->nodes_by_parent);
+	*profile = (struct profile){ 0 };
+}
+
+const char *profile_keep(struct profile *profile, const char *text)
+{
+	return text ? interner_keep(&profile->strings, span_of(text)) : NULL;
+}
+
+uint32_t profile_add_source(struct profile *profile, const struct profile_source *source)
+{
+	vector_push(&profile->sources,
+		    (struct profile_source){
+			    .format = profile_keep(profile, source->format),
+			    .host = profile_keep(profile, source->host),
+			    .kernel_release = profile_keep(profile, source->kernel_release),
+			    .architecture = profile_keep(profile, source->architecture),
+			    .perf_version = profile_keep(profile, source->perf_version),
+			    .first_time_ns = NO_TIME,
+			    .last_time_ns = NO_TIME,
+		    });
+	return (uint32_t)profile->sources.count - 1;
+}
+
+uint32_t profile_add_module(struct profile *profile, const struct profile_module *module)
+{
+	struct profile_module row = *module;
+
+	row.path = profile_keep(profile, module->path);
+	row.anchor_symbol = profile_keep(profile, module->anchor_symbol);
+	row.refused_debug_path = profile_keep(profile, module->refused_debug_path);
+	vector_push(&profile->modules, row);
+	return (uint32_t)profile->modules.count - 1;
+}
+
+uint32_t profile_add_event(struct profile *profile, const char *name)
+{
+	struct profile_event row = { .name = profile_keep(profile, name) };
+	uint32_t id = interner_add(&profile->event_keys, &row.name, sizeof(row.name));
+
+	if (id == profile->events.count)
+		vector_push(&profile->events, row);
+	return id;
+}
+
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread)
+{
+	struct profile_thread row = *thread;
+
+	row.comm = profile_keep(profile, thread->comm);
+
+	uint64_t key[] = { (uintptr_t)row.comm, row.source,
+			   id_pair((uint32_t)row.pid, (uint32_t)row.tid) };
+	uint32_t id = interner_add(&profile->thread_keys, key, sizeof(key));
+
+	if (id == profile->threads.count)
+		vector_push(&profile->threads, row);
+	return id;
+}
+
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function)
+{
+	const struct profile_module *module = &profile->modules.items[function->module];
+	struct profile_function row = *function;
+
+	row.name = profile_keep(profile, function->name);
+
+	struct __attribute__((packed)) {
+		const char *name;
+		const char *module_name;
+		uint64_t address;
+		struct identity identity;
+		bool is_unknown;
+	} key = { row.name, profile_keep(profile, module_name(module)), row.address,
+		  module->identity, row.is_unknown };
+	uint32_t id = interner_add(&profile->function_keys, &key, sizeof(key));
+
+	if (id == profile->functions.count)
+		vector_push(&profile->functions, row);
+	return id;
+}
+
+uint32_t profile_add_unknown_function(struct profile *profile, uint32_t module)
+{
+	return profile_add_function(profile, &(struct profile_function){
+						     .name = "unknown",
+						     .address = NO_ADDRESS,
+						     .module = module,
+						     .is_unknown = true,
+					     });
+}
+
+static bool frames_are_equal(const struct profile_frame *a, const struct profile_frame *b)
+{
+	return a->address == b->address && a->module == b->module && a->role == b->role &&
+	       a->address_kind == b->address_kind && a->printed_name == b->printed_name;
+}
+
+/* Returns the equal frame's id, or notes `id` as this one's. Collisions take the next key. */
+static uint32_t index_frame(struct profile *profile, const struct profile_frame *frame, uint32_t id)
+{
+	const uint64_t odd = UINT64_C(0xff51afd7ed558ccd);
+	uint64_t rest = id_pair(frame->module, frame->role) + (uintptr_t)frame->printed_name;
+
+	for (uint64_t key = (frame->address * odd + rest) * odd;; key++) {
+		uint32_t found = id_map_get_or_put(&profile->frames_by_hash, key, id);
+
+		if (found == id || frames_are_equal(&profile->frames.items[found], frame))
+			return found;
+	}
+}
+
+uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *frame)
+{
+	struct profile_frame row = *frame;
+
+	/* A profile from a file is indexed only if something is added to it. */
+	for (size_t i = profile->indexed_frames; i < profile->frames.count; i++)
+		index_frame(profile, &profile->frames.items[i], (uint32_t)i);
+	row.printed_name = profile_keep(profile, frame->printed_name);
+
+	uint32_t id = index_frame(profile, &row, (uint32_t)profile->frames.count);
+
+	if (id == profile->frames.count)
+		vector_push(&profile->frames, row);
+	profile->indexed_frames = profile->frames.count;
+	return id;
+}
+
+/*
+ * A new stack adds a run of nodes, each the child of the one before. Such a child is found by
+ * looking next door, so only the first node of a run is in the hash map, which keeps that small.
+ */
+uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+	const struct stack_node *nodes = profile->nodes.items;
+	uint32_t count = (uint32_t)profile->nodes.count;
+	uint32_t next_door = parent + 1;
+
+	if (next_door < count && nodes[next_door].parent == parent &&
+	    nodes[next_door].frame == frame)
+		return next_door;
+	for (uint32_t i = (uint32_t)profile->indexed_nodes; i < count; i++) {
+		if (nodes[i].parent + 1 != i)
+			id_map_put(&profile->nodes_by_parent,
+				   id_pair(nodes[i].parent, nodes[i].frame), i);
+	}
+
+	uint32_t id = next_door == count ? count :
+					   id_map_get_or_put(&profile->nodes_by_parent,
+							     id_pair(parent, frame), count);
+
+	if (id == count)
+		vector_push(&profile->nodes, (struct stack_node){ parent, frame });
+	profile->indexed_nodes = profile->nodes.count;
+	return id;
+}
+
+void profile_add_sample(struct profile *profile, const struct sample *sample)
+{
+	struct profile_source *source =
+		&profile->sources.items[profile->threads.items[sample->thread].source];
+
+	if (sample->time_ns != NO_TIME) {
+		if (source->last_time_ns == NO_TIME || sample->time_ns > source->last_time_ns)
+			source->last_time_ns = sample->time_ns;
+		source->first_time_ns = MIN(source->first_time_ns, sample->time_ns);
+	}
+	amount_add(&profile->events.items[sample->event].amount, sample_amount(sample));
+	sample_log_append(&profile->samples, sample);
+}
+
+void profile_renumber_functions(struct profile *profile)
+{
+	AUTO_FREE uint32_t *new_ids = id_array_create(profile->functions.count);
+	AUTO_FREE struct profile_function *old = profile->functions.items;
+
+	memset(&profile->functions, 0, sizeof(profile->functions));
+	interner_deinit(&profile->function_keys);
+	vector_for_each(frame, &profile->frames) {
+		if (new_ids[frame->function] == NO_ID)
+			new_ids[frame->function] =
+				profile_add_function(profile, &old[frame->function]);
+		frame->function = new_ids[frame->function];
+	}
+}
+
+struct checked_walk {
+	const struct profile *profile;
+	sample_visitor *visit;
+	void *context;
+};
+
+static struct error *visit_checked(void *context, const struct sample *sample)
+{
+	const struct checked_walk *walk = context;
+	const struct profile *profile = walk->profile;
+
+	if (sample->event >= profile->events.count || sample->thread >= profile->threads.count ||
+	    (sample->stack != NO_ID && sample->stack >= profile->nodes.count))
+		return error_new("the profile is damaged: a sample refers to nothing; "
+				 "import the recording again");
+	return walk->visit(walk->context, sample);
+}
+
+struct error *profile_for_each_sample(const struct profile *profile, sample_visitor *visit,
+				      void *context)
+{
+	return sample_log_for_each(&profile->samples, visit_checked,
+				   &(struct checked_walk){ profile, visit, context });
+}
+
+struct editor {
+	struct profile *profile;
+	bool (*edit)(void *context, struct sample *sample);
+	void *context;
+};
+
+static struct error *add_edited(void *context, const struct sample *sample)
+{
+	const struct editor *editor = context;
+	struct sample edited = *sample;
+
+	if (editor->edit(editor->context, &edited))
+		profile_add_sample(editor->profile, &edited);
+	return NULL;
+}
+
+struct error *profile_edit_samples(struct profile *profile,
+				   bool (*edit)(void *context, struct sample *sample), void *context)
+{
+	CLEANUP(sample_log_deinit) struct sample_log old = profile->samples;
+	struct editor editor = { profile, edit, context };
+
+	profile->samples = (struct sample_log){ 0 };
+	vector_for_each(event, &profile->events)
+		event->amount = (struct amount){ 0 };
+	vector_for_each(source, &profile->sources)
+		source->first_time_ns = source->last_time_ns = NO_TIME;
+	return sample_log_for_each(&old, visit_checked,
+				   &(struct checked_walk){ profile, add_edited, &editor });
+}
+
+const struct profile_module *profile_target(const struct profile *profile)
+{
+	vector_for_each(module, &profile->modules) {
+		if (module->is_target)
+			return module;
+	}
+	return NULL;
+}
+
+const char *module_name(const struct profile_module *module)
+{
+	if (module->is_target)
+		return "target";
+	if (module->kind == MODULE_KERNEL)
+		return "[kernel]";
+	if (module->kind == MODULE_UNMAPPED)
+		return "[unknown]";
+	return module->kind == MODULE_UNSTATED ? "" : path_base_name(module->path);
+}
+
+struct file_claim module_claim(const struct profile_module *module)
+{
+	/*
+	 * A module without an identity was looked for at import and not found. Whatever has turned
+	 * up at its path since is another file, so every file counts as newer than the recording.
+	 */
+	return (struct file_claim){
+		.path = module->path,
+		.identity = module->identity,
+		.inode = module->inode,
+		.recording_end_ns = 1,
+		.pid = module->pid,
+	};
+}
+
+char *profile_function_label(const struct profile *profile, uint32_t function)
+{
+	const char *module = module_name(profile_function_module(profile, function));
+
+	return xasprintf("%s%s%s", module, *module ? ":" : "",
+			 profile->functions.items[function].name);
+}
+
+void profile_function_to_json(const struct profile *profile, uint32_t function, cJSON *object)
+{
+	const struct profile_function *row = &profile->functions.items[function];
+	const char *module = module_name(&profile->modules.items[row->module]);
+
+	json_add_function(object, *module ? module : NULL, row->name, row->address);
+}

@@ -1,0 +1,224 @@
+/*
+ * A profile: what an .xprof holds, and what every analysis and export works on.
+ *
+ *   sample -> stack node -> frame -> function -> module
+ *      |          '-> parent node
+ *      '-> thread -> source
+ *
+ * The tables refer to each other by index and can be read freely. Rows are added through the
+ * functions below, which return the existing row if there is an equal one, and which copy strings
+ * into the profile. Strings are as they came: escape them on the way out.
+ */
+#ifndef XREF_MODEL_PROFILE_H
+#define XREF_MODEL_PROFILE_H
+
+#include "image/locator.h"
+#include "model/sample_log.h"
+#include "model/warning.h"
+
+/* The values of all these enums are stored in files. */
+enum module_kind {
+	MODULE_UNMAPPED = 0, /* an address that no mapping covers */
+	MODULE_FILE = 1,     /* an executable, a library or the vdso */
+	MODULE_KERNEL = 2,
+	MODULE_KERNEL_EXTENSION = 3, /* a kernel module or a BPF program */
+	MODULE_JIT = 4,		     /* anonymous memory, described by perf-PID.map */
+	MODULE_UNSTATED = 5,	     /* the input gave a name and no module */
+	MODULE_KIND_COUNT,
+};
+
+enum address_kind {
+	ADDRESS_NONE = 0,
+	ADDRESS_OFFSET = 1, /* in the file; for the kernel, from the module's load_address */
+	ADDRESS_VA = 2,
+	ADDRESS_RUNTIME = 3,
+	ADDRESS_AS_PRINTED = 4, /* text that does not tell which of these it is */
+	ADDRESS_KIND_COUNT,
+};
+
+enum frame_role {
+	/* Where the thread was: the leaf, or the place that a trap or signal interrupted. */
+	ROLE_INSTRUCTION = 0,
+	ROLE_RETURN_ADDRESS = 1,
+	ROLE_CALL_SITE = 2, /* the call instruction itself, as in an LBR call stack */
+	ROLE_INLINED = 3,   /* a function that was inlined into its parent frame's: no call */
+	ROLE_COUNT,
+};
+
+enum call_graph {
+	CALL_GRAPH_NONE = 0,
+	CALL_GRAPH_FRAME_POINTERS = 1,
+	CALL_GRAPH_DWARF = 2,
+	CALL_GRAPH_LBR = 3,
+	CALL_GRAPH_UNSTATED = 4, /* there are stacks, and the input does not say how it got them */
+	CALL_GRAPH_COUNT,
+};
+
+struct profile_module {
+	const char *path; /* as recorded */
+	struct identity identity;
+	uint8_t kind;	  /* enum module_kind */
+	uint8_t evidence; /* enum evidence: how its symbols were found, or why they were not */
+	bool is_target;
+	bool identity_was_recorded;  /* else it is that of the file that import accepted */
+	bool mapping_was_supplied;   /* by --maps or --base */
+	int32_t pid;		     /* a process that had it mapped, or NO_TASK */
+	uint64_t inode;		     /* 0 if unknown */
+	uint64_t load_address;	     /* the kernel and its extensions only; 0 if unknown */
+	uint64_t size;		     /* likewise */
+	const char *anchor_symbol;   /* the kernel only: the symbol at load_address; or NULL */
+	const char *refused_debug_path; /* or NULL */
+};
+
+struct profile_function {
+	const char *name; /* as shown: demangled, fn_<hex>, or "unknown" */
+	uint64_t address; /* its start VA; NO_ADDRESS in the kernel, in JIT code, or if unknown */
+	uint32_t module;
+	uint8_t source; /* enum name_source */
+	bool is_unknown;
+};
+
+struct profile_frame {
+	/* These five make a frame distinct. */
+	uint64_t address;
+	const char *printed_name; /* the name that the input gave it, or NULL */
+	uint32_t module;
+	uint8_t address_kind; /* enum address_kind */
+	uint8_t role;	      /* enum frame_role */
+
+	/* These two are the result of naming. */
+	uint32_t function;
+	uint64_t va; /* of `address`, so not less 1 for a return address; or NO_ADDRESS */
+};
+
+/* A node stands for the stack from the root down to it. A parent always precedes its children. */
+struct stack_node {
+	uint32_t parent; /* NO_ID for a root */
+	uint32_t frame;
+};
+
+/* One recording. PIDs and clocks mean something only within it. The strings may be NULL. */
+struct profile_source {
+	const char *format; /* "perf.data", "perf script", ... */
+	const char *host;
+	const char *kernel_release;
+	const char *architecture;
+	const char *perf_version;
+	uint64_t first_time_ns; /* kept up to date by profile_add_sample(); or NO_TIME */
+	uint64_t last_time_ns;
+};
+
+struct profile_thread {
+	const char *comm; /* or NULL. A thread that changes its name gets another row. */
+	uint32_t source;
+	int32_t pid; /* or NO_TASK */
+	int32_t tid; /* or NO_TASK */
+};
+
+struct profile_event {
+	const char *name;      /* NULL if the input does not say */
+	struct amount amount;  /* kept up to date by profile_add_sample() */
+	uint64_t frequency;    /* samples a second that were asked for, or 0 */
+	uint64_t fixed_period; /* or 0 */
+	uint8_t call_graph;    /* enum call_graph */
+};
+
+/* Starts out zeroed. */
+struct profile {
+	VECTOR(struct profile_source) sources;
+	VECTOR(struct profile_event) events;
+	VECTOR(struct profile_thread) threads;
+	VECTOR(struct profile_module) modules;
+	VECTOR(struct profile_function) functions;
+	VECTOR(struct profile_frame) frames;
+	VECTOR(struct stack_node) nodes;
+	struct sample_log samples;
+	uint64_t lost;
+	uint64_t dropped;
+	/* What only the import could know. analyze/health.h adds what the tables show. */
+	struct warning_set warnings;
+
+	/* Private. */
+	struct interner strings;
+	struct interner event_keys;
+	struct interner thread_keys;
+	struct interner function_keys;
+	struct id_map frames_by_hash;
+	struct id_map nodes_by_parent;
+	size_t indexed_frames;
+	size_t indexed_nodes;
+};
+
+void profile_deinit(struct profile *profile);
+
+/* The profile's own copy of a string: equal strings give equal pointers. NULL gives NULL. */
+const char *profile_keep(struct profile *profile, const char *text);
+
+/* Sources and modules are always new rows. */
+uint32_t profile_add_source(struct profile *profile, const struct profile_source *source);
+uint32_t profile_add_module(struct profile *profile, const struct profile_module *module);
+
+/* An event is its name. A new one has everything else zero. */
+uint32_t profile_add_event(struct profile *profile, const char *name);
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread);
+
+/* Modules with one identity and one shown name share their functions. */
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
+uint32_t profile_add_unknown_function(struct profile *profile, uint32_t module);
+
+/* A frame that is there already keeps its function and VA. */
+uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *frame);
+uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t frame);
+void profile_add_sample(struct profile *profile, const struct sample *sample);
+
+/* After functions or modules were changed in place: merges equal functions, drops unused ones. */
+void profile_renumber_functions(struct profile *profile);
+
+/* Visits the samples in order. Their ids are valid. */
+MUST_CHECK struct error *profile_for_each_sample(const struct profile *profile,
+						 sample_visitor *visit, void *context);
+
+/* Passes every sample through `edit`, which may change it, and returns whether to keep it. */
+MUST_CHECK struct error *profile_edit_samples(struct profile *profile,
+					      bool (*edit)(void *context, struct sample *sample),
+					      void *context);
+
+static inline const struct profile_frame *profile_node_frame(const struct profile *profile,
+							     uint32_t node)
+{
+	return &profile->frames.items[profile->nodes.items[node].frame];
+}
+
+static inline const struct profile_module *profile_function_module(const struct profile *profile,
+								   uint32_t function)
+{
+	return &profile->modules.items[profile->functions.items[function].module];
+}
+
+static inline bool module_is_kernel(const struct profile_module *module)
+{
+	return module->kind == MODULE_KERNEL || module->kind == MODULE_KERNEL_EXTENSION;
+}
+
+/* Whether the function has bounds and no name: fn_<hex>. */
+static inline bool function_is_nameless(const struct profile_function *function)
+{
+	return !function->is_unknown && function->source == NAME_SOURCE_EH_FRAME;
+}
+
+/* The first module that is the target, or NULL. */
+const struct profile_module *profile_target(const struct profile *profile);
+
+/* "target", "[kernel]", "[unknown]" or the file's base name. Empty for MODULE_UNSTATED. */
+const char *module_name(const struct profile_module *module);
+
+/* What to give the locator in order to find the module's file again. */
+struct file_claim module_claim(const struct profile_module *module);
+
+/* "MODULE:function", unescaped. The caller frees it. */
+char *profile_function_label(const struct profile *profile, uint32_t function);
+
+/* The three members of a function object. */
+void profile_function_to_json(const struct profile *profile, uint32_t function, cJSON *object);
+
+#endif

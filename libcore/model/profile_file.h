@@ -1,0 +1,51 @@
+/* A profile on disk: the .xprof format of docs/formats.md. */
+#ifndef XREF_MODEL_PROFILE_FILE_H
+#define XREF_MODEL_PROFILE_FILE_H
+
+#include "base/output.h"
+#include "model/container.h"
+#include "model/profile.h"
+
+extern const struct container_format xprof_format;
+extern const struct output_kind xprof_output_kind;
+
+/* The same profile always gives the same bytes. Commit the output afterwards. */
+MUST_CHECK struct error *profile_write(const struct profile *profile, FILE *stream);
+
+/* Fills a zeroed profile, which needs profile_deinit() after a failure too. */
+MUST_CHECK struct error *profile_read(struct profile *profile, struct input *input);
+
+/* Private to the writer and the reader. */
+#define SOURCES_TAG "SRCS"
+#define EVENTS_TAG "EVTS"
+#define THREADS_TAG "THRD"
+#define MODULES_TAG "MODS"
+#define FUNCTIONS_TAG "FUNC"
+#define FRAMES_TAG "FRMS"
+#define NODES_TAG "STAK"
+#define HEALTH_TAG "HLTH"
+
+enum module_flag {
+	MODULE_FLAG_TARGET = 1,
+	MODULE_FLAG_IDENTITY_RECORDED = 2,
+	MODULE_FLAG_MAPPING_SUPPLIED = 4,
+};
+
+enum printed_name_form {
+	PRINTED_NAME_NONE,
+	PRINTED_NAME_OF_FUNCTION,
+	PRINTED_NAME_FOLLOWS,
+	PRINTED_NAME_FORMS,
+};
+
+enum frame_column {
+	FRAME_COLUMN_MODULE,
+	FRAME_COLUMN_KINDS,
+	FRAME_COLUMN_FUNCTION,
+	FRAME_COLUMN_ADDRESS,
+	FRAME_COLUMN_VA,
+	FRAME_COLUMN_PRINTED_NAME,
+	FRAME_COLUMNS,
+};
+
+#endif

@@ -1,0 +1,223 @@
+/* Nothing in a file is trusted: a checksum only shows that it is as its writer left it. */
+#include "base/limits.h"
+#include "model/profile_file.h"
+
+struct loader {
+	struct profile *profile;
+	struct buffer contents;
+};
+
+static uint64_t get_optional(struct cursor *cursor)
+{
+	return cursor_varint(cursor) - 1;
+}
+
+static int32_t get_task_id(struct cursor *cursor)
+{
+	return (int32_t)((uint32_t)cursor_varint(cursor) - 1);
+}
+
+/* Rows are numbered by their place in the file, so one that repeats another is an error. */
+static void expect_new_row(struct cursor *cursor, uint32_t id, size_t count_before)
+{
+	if (id != count_before)
+		cursor_fail(cursor);
+}
+
+static void get_health(struct cursor *cursor, struct profile *profile)
+{
+	profile->lost = cursor_varint(cursor);
+	profile->dropped = cursor_varint(cursor);
+	field_warnings(cursor, &profile->warnings);
+}
+
+static void get_source(struct cursor *cursor, struct profile *profile)
+{
+	struct profile_source source;
+
+	source.format = field_text(cursor, &profile->strings);
+	source.host = field_text(cursor, &profile->strings);
+	source.kernel_release = field_text(cursor, &profile->strings);
+	source.architecture = field_text(cursor, &profile->strings);
+	source.perf_version = field_text(cursor, &profile->strings);
+	source.first_time_ns = get_optional(cursor);
+	source.last_time_ns = get_optional(cursor);
+	vector_push(&profile->sources, source);
+}
+
+static void get_event(struct cursor *cursor, struct profile *profile)
+{
+	size_t count = profile->events.count;
+	uint32_t id = profile_add_event(profile, field_text(cursor, &profile->strings));
+	struct profile_event *event = &profile->events.items[id];
+
+	expect_new_row(cursor, id, count);
+	event->amount.samples = cursor_varint(cursor);
+	event->amount.weight = cursor_varint(cursor);
+	event->frequency = cursor_varint(cursor);
+	event->fixed_period = cursor_varint(cursor);
+	event->call_graph = (uint8_t)field_below(cursor, CALL_GRAPH_COUNT);
+}
+
+static void get_thread(struct cursor *cursor, struct profile *profile)
+{
+	size_t count = profile->threads.count;
+	struct profile_thread thread;
+
+	thread.source = field_below(cursor, profile->sources.count);
+	thread.pid = get_task_id(cursor);
+	thread.tid = get_task_id(cursor);
+	thread.comm = field_text(cursor, &profile->strings);
+	expect_new_row(cursor, profile_add_thread(profile, &thread), count);
+}
+
+static void get_module(struct cursor *cursor, struct profile *profile)
+{
+	struct profile_module module;
+
+	module.path = field_text(cursor, &profile->strings);
+	module.identity = field_identity(cursor);
+	module.kind = (uint8_t)field_below(cursor, MODULE_KIND_COUNT);
+	module.evidence = (uint8_t)field_below(cursor, EVIDENCE_BUILD_ID + 1);
+
+	uint64_t flags = cursor_varint(cursor);
+
+	module.is_target = flags & MODULE_FLAG_TARGET;
+	module.identity_was_recorded = flags & MODULE_FLAG_IDENTITY_RECORDED;
+	module.mapping_was_supplied = flags & MODULE_FLAG_MAPPING_SUPPLIED;
+	module.pid = get_task_id(cursor);
+	module.inode = cursor_varint(cursor);
+	module.load_address = cursor_varint(cursor);
+	module.size = cursor_varint(cursor);
+	module.anchor_symbol = field_text(cursor, &profile->strings);
+	module.refused_debug_path = field_text(cursor, &profile->strings);
+	if (module.path)
+		vector_push(&profile->modules, module);
+	else
+		cursor_fail(cursor);
+}
+
+static void get_function(struct cursor *cursor, struct profile *profile)
+{
+	size_t count = profile->functions.count;
+	struct profile_function function;
+
+	function.module = field_below(cursor, profile->modules.count);
+	function.source = (uint8_t)field_below(cursor, NAME_SOURCE_COUNT);
+	function.address = get_optional(cursor);
+	function.name = field_text(cursor, &profile->strings);
+	function.is_unknown = !function.name;
+	if (function.is_unknown)
+		function.name = "unknown";
+	if (!cursor->overrun)
+		expect_new_row(cursor, profile_add_function(profile, &function), count);
+}
+
+static bool get_frame(struct cursor columns[FRAME_COLUMNS], uint64_t *last_address,
+		      struct profile *profile)
+{
+	struct cursor *kinds = &columns[FRAME_COLUMN_KINDS];
+	struct profile_frame frame = { .va = NO_ADDRESS };
+
+	frame.module = field_below(&columns[FRAME_COLUMN_MODULE], profile->modules.count);
+	frame.function = field_below(&columns[FRAME_COLUMN_FUNCTION], profile->functions.count);
+	if (columns[FRAME_COLUMN_FUNCTION].overrun)
+		return false;
+	frame.address_kind = (uint8_t)field_below(kinds, ADDRESS_KIND_COUNT);
+	frame.role = (uint8_t)field_below(kinds, ROLE_COUNT);
+	frame.address = cursor_delta(&columns[FRAME_COLUMN_ADDRESS], last_address[frame.function]);
+	last_address[frame.function] = frame.address;
+
+	enum printed_name_form form = field_below(kinds, PRINTED_NAME_FORMS);
+
+	if (form == PRINTED_NAME_OF_FUNCTION)
+		frame.printed_name = profile->functions.items[frame.function].name;
+	if (form == PRINTED_NAME_FOLLOWS)
+		frame.printed_name =
+			field_text(&columns[FRAME_COLUMN_PRINTED_NAME], &profile->strings);
+	if (field_below(kinds, 2))
+		frame.va = cursor_delta(&columns[FRAME_COLUMN_VA], frame.address);
+	vector_push(&profile->frames, frame);
+	for (size_t i = 0; i < FRAME_COLUMNS; i++) {
+		if (columns[i].overrun)
+			return false;
+	}
+	return true;
+}
+
+static void get_frames(struct cursor *cursor, struct profile *profile)
+{
+	AUTO_FREE uint64_t *last_address = xcalloc(profile->functions.count, sizeof(uint64_t));
+	struct cursor columns[FRAME_COLUMNS];
+
+	for (size_t i = 0; i < FRAME_COLUMNS; i++)
+		columns[i] = cursor_split(cursor, cursor_varint(cursor));
+	while (!cursor->overrun && cursor_remaining(&columns[FRAME_COLUMN_MODULE])) {
+		if (!get_frame(columns, last_address, profile))
+			cursor_fail(cursor);
+	}
+}
+
+static void get_nodes(struct cursor *cursor, struct profile *profile)
+{
+	struct cursor runs = cursor_split(cursor, cursor_varint(cursor));
+
+	while (!cursor->overrun && cursor_remaining(&runs)) {
+		size_t start = profile->nodes.count;
+		uint32_t distance = field_below(&runs, start + 1);
+		size_t end = start + field_below(&runs, cursor_remaining(cursor) + 1);
+		uint32_t parent = distance ? (uint32_t)start - distance : NO_ID;
+
+		if (runs.overrun || end > LIMIT_TABLE_ROWS) {
+			cursor_fail(cursor);
+			return;
+		}
+		vector_reserve(&profile->nodes, end);
+		for (size_t i = start; i < end; parent = (uint32_t)i++)
+			profile->nodes.items[i] = (struct stack_node){
+				parent, field_below(cursor, profile->frames.count)
+			};
+		profile->nodes.count = end;
+	}
+}
+
+static bool load_section(void *context, struct span packed)
+{
+	/* Each function reads one row, or one group of rows, and is called until none is left. */
+	static const struct {
+		const char *tag;
+		void (*get)(struct cursor *cursor, struct profile *profile);
+	} tables[] = {
+		{ HEALTH_TAG, get_health },  { SOURCES_TAG, get_source },
+		{ EVENTS_TAG, get_event },   { THREADS_TAG, get_thread },
+		{ MODULES_TAG, get_module }, { FUNCTIONS_TAG, get_function },
+		{ FRAMES_TAG, get_frames },  { NODES_TAG, get_nodes },
+	};
+	struct loader *loader = context;
+
+	if (section_is(packed, SAMPLE_SECTION_TAG))
+		sample_log_append_section(&loader->profile->samples, packed);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		if (!section_is(packed, tables[i].tag))
+			continue;
+		if (!section_unpack(packed, &loader->contents))
+			return false;
+
+		struct cursor cursor =
+			cursor_over(loader->contents.items, loader->contents.count, false);
+
+		while (cursor_remaining(&cursor))
+			tables[i].get(&cursor, loader->profile);
+		return !cursor.overrun;
+	}
+	return true;
+}
+
+struct error *profile_read(struct profile *profile, struct input *input)
+{
+	struct loader loader = { profile };
+	struct error *error = container_read(input, &xprof_format, load_section, &loader);
+
+	free(loader.contents.items);
+	return error;
+}

@@ -1,0 +1,216 @@
+#include "base/task.h"
+#include "model/profile_file.h"
+
+/* Stacks are most of a large profile. In pieces, they compress on two threads, in little memory. */
+enum { NODES_PER_SECTION = 1 << 19 };
+
+const struct container_format xprof_format = {
+	.magic = "XPROF\r\n\032",
+	.version = 1,
+	.description = "an .xprof",
+	.remedy = "copy it again, or import the recording again",
+};
+
+static bool is_xprof(struct span head)
+{
+	return container_has_magic(&xprof_format, head);
+}
+
+const struct output_kind xprof_output_kind = { "an .xprof", is_xprof };
+
+/* Adding 1 makes "none", which is all ones, the shortest value. */
+static void put_optional(struct buffer *buffer, uint64_t value)
+{
+	buffer_put_varint(buffer, value + 1);
+}
+
+static void put_task_id(struct buffer *buffer, int32_t id)
+{
+	buffer_put_varint(buffer, (uint32_t)id + 1);
+}
+
+static void put_sources(struct buffer *buffer, const struct profile *profile)
+{
+	vector_for_each(source, &profile->sources) {
+		field_put_text(buffer, source->format);
+		field_put_text(buffer, source->host);
+		field_put_text(buffer, source->kernel_release);
+		field_put_text(buffer, source->architecture);
+		field_put_text(buffer, source->perf_version);
+		put_optional(buffer, source->first_time_ns);
+		put_optional(buffer, source->last_time_ns);
+	}
+}
+
+static void put_events(struct buffer *buffer, const struct profile *profile)
+{
+	vector_for_each(event, &profile->events) {
+		field_put_text(buffer, event->name);
+		buffer_put_varint(buffer, event->amount.samples);
+		buffer_put_varint(buffer, event->amount.weight);
+		buffer_put_varint(buffer, event->frequency);
+		buffer_put_varint(buffer, event->fixed_period);
+		buffer_put_varint(buffer, event->call_graph);
+	}
+}
+
+static void put_threads(struct buffer *buffer, const struct profile *profile)
+{
+	vector_for_each(thread, &profile->threads) {
+		buffer_put_varint(buffer, thread->source);
+		put_task_id(buffer, thread->pid);
+		put_task_id(buffer, thread->tid);
+		field_put_text(buffer, thread->comm);
+	}
+}
+
+static void put_modules(struct buffer *buffer, const struct profile *profile)
+{
+	vector_for_each(module, &profile->modules) {
+		unsigned int flags = 0;
+
+		flags |= module->is_target ? MODULE_FLAG_TARGET : 0;
+		flags |= module->identity_was_recorded ? MODULE_FLAG_IDENTITY_RECORDED : 0;
+		flags |= module->mapping_was_supplied ? MODULE_FLAG_MAPPING_SUPPLIED : 0;
+		field_put_text(buffer, module->path);
+		field_put_identity(buffer, &module->identity);
+		buffer_put_varint(buffer, module->kind);
+		buffer_put_varint(buffer, module->evidence);
+		buffer_put_varint(buffer, flags);
+		put_task_id(buffer, module->pid);
+		buffer_put_varint(buffer, module->inode);
+		buffer_put_varint(buffer, module->load_address);
+		buffer_put_varint(buffer, module->size);
+		field_put_text(buffer, module->anchor_symbol);
+		field_put_text(buffer, module->refused_debug_path);
+	}
+}
+
+static void put_functions(struct buffer *buffer, const struct profile *profile)
+{
+	vector_for_each(function, &profile->functions) {
+		buffer_put_varint(buffer, function->module);
+		buffer_put_varint(buffer, function->source);
+		put_optional(buffer, function->address);
+		field_put_text(buffer, function->is_unknown ? NULL : function->name);
+	}
+}
+
+static enum printed_name_form printed_name_form(const struct profile *profile,
+						const struct profile_frame *frame)
+{
+	if (!frame->printed_name)
+		return PRINTED_NAME_NONE;
+	return frame->printed_name == profile->functions.items[frame->function].name ?
+		       PRINTED_NAME_OF_FUNCTION :
+		       PRINTED_NAME_FOLLOWS;
+}
+
+static void put_frames(struct buffer *buffer, const struct profile *profile)
+{
+	AUTO_FREE uint64_t *last_address = xcalloc(profile->functions.count, sizeof(uint64_t));
+	struct buffer columns[FRAME_COLUMNS] = { 0 };
+
+	vector_for_each(frame, &profile->frames) {
+		enum printed_name_form form = printed_name_form(profile, frame);
+
+		buffer_put_varint(&columns[FRAME_COLUMN_MODULE], frame->module);
+		buffer_put_varint(&columns[FRAME_COLUMN_KINDS], frame->address_kind);
+		buffer_put_varint(&columns[FRAME_COLUMN_KINDS], frame->role);
+		buffer_put_varint(&columns[FRAME_COLUMN_KINDS], form);
+		buffer_put_varint(&columns[FRAME_COLUMN_KINDS], frame->va != NO_ADDRESS);
+		buffer_put_varint(&columns[FRAME_COLUMN_FUNCTION], frame->function);
+		buffer_put_delta(&columns[FRAME_COLUMN_ADDRESS], frame->address,
+				 last_address[frame->function]);
+		last_address[frame->function] = frame->address;
+		if (frame->va != NO_ADDRESS)
+			buffer_put_delta(&columns[FRAME_COLUMN_VA], frame->va, frame->address);
+		if (form == PRINTED_NAME_FOLLOWS)
+			field_put_text(&columns[FRAME_COLUMN_PRINTED_NAME], frame->printed_name);
+	}
+	for (size_t i = 0; i < FRAME_COLUMNS; i++) {
+		buffer_put_counted(buffer, columns[i].items, columns[i].count);
+		free(columns[i].items);
+	}
+}
+
+static void put_health(struct buffer *buffer, const struct profile *profile)
+{
+	buffer_put_varint(buffer, profile->lost);
+	buffer_put_varint(buffer, profile->dropped);
+	field_put_warnings(buffer, &profile->warnings);
+}
+
+struct node_section {
+	const struct profile *profile;
+	size_t first;
+	struct buffer packed;
+};
+
+/* As runs in which each node is the child of the one before. */
+static void pack_nodes(void *argument)
+{
+	struct node_section *section = argument;
+	const struct stack_node *nodes = section->profile->nodes.items;
+	size_t end = MIN(section->first + NODES_PER_SECTION, section->profile->nodes.count);
+	AUTO_VECTOR struct buffer runs = { 0 };
+	AUTO_VECTOR struct buffer frames = { 0 };
+	AUTO_VECTOR struct buffer contents = { 0 };
+
+	for (size_t start = section->first, next; start < end; start = next) {
+		buffer_put_varint(&frames, nodes[start].frame);
+		for (next = start + 1; next < end && nodes[next].parent == next - 1; next++)
+			buffer_put_varint(&frames, nodes[next].frame);
+		buffer_put_varint(&runs, nodes[start].parent == NO_ID ? 0 :
+									start - nodes[start].parent);
+		buffer_put_varint(&runs, next - start);
+	}
+	if (!runs.count)
+		return;
+	buffer_put_counted(&contents, runs.items, runs.count);
+	buffer_put(&contents, frames.items, frames.count);
+	section_pack(&section->packed, NODES_TAG, &contents);
+}
+
+static void write_nodes(const struct profile *profile, FILE *stream)
+{
+	for (size_t first = 0; first < profile->nodes.count;
+	     first += 2 * (size_t)NODES_PER_SECTION) {
+		struct node_section pair[] = { { profile, first },
+					       { profile, first + NODES_PER_SECTION } };
+		struct task task = { 0 };
+
+		if (pair[1].first < profile->nodes.count)
+			task_start(&task, pack_nodes, &pair[1]);
+		pack_nodes(&pair[0]);
+		task_wait(&task);
+		for (size_t i = 0; i < ARRAY_SIZE(pair) && pair[i].packed.count; i++) {
+			fwrite(pair[i].packed.items, 1, pair[i].packed.count, stream);
+			free(pair[i].packed.items);
+		}
+	}
+}
+
+struct error *profile_write(const struct profile *profile, FILE *stream)
+{
+	static const struct {
+		const char *tag;
+		void (*put)(struct buffer *buffer, const struct profile *profile);
+	} tables[] = {
+		{ HEALTH_TAG, put_health },   { SOURCES_TAG, put_sources },
+		{ EVENTS_TAG, put_events },   { THREADS_TAG, put_threads },
+		{ MODULES_TAG, put_modules }, { FUNCTIONS_TAG, put_functions },
+		{ FRAMES_TAG, put_frames },
+	};
+	AUTO_VECTOR struct buffer contents = { 0 };
+
+	container_write_start(stream, &xprof_format);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		tables[i].put(&contents, profile);
+		container_write_section(stream, tables[i].tag, &contents);
+	}
+	write_nodes(profile, stream);
+	TRY(sample_log_write(&profile->samples, stream));
+	container_write_end(stream);
+	return NULL;
+}
