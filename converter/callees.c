@@ -1,0 +1,85 @@
+#include <inttypes.h>
+
+#include "commands.h"
+#include "graph_query.h"
+
+/* The calls and tail jumps whose targets the code does not show. The caller frees them. */
+static u64_vector find_open_sites(struct binary_graph *graph, uint32_t node)
+{
+	const struct function *function = graph->nodes.items[node].function;
+	u64_vector open_sites = { 0 };
+
+	if (!function)
+		return open_sites;
+	vector_for_each(site, &code_image_scan(graph->image, function)->sites) {
+		if (destination_is_open(&site->to))
+			vector_push(&open_sites, site->va);
+	}
+	return open_sites;
+}
+
+static void print_json(struct graph_query *query, uint32_t node, const id_vector *edges)
+{
+	const struct binary *binary = code_image_binary(query->graph->image);
+	AUTO_VECTOR u64_vector open_sites = find_open_sites(query->graph, node);
+	AUTO_JSON cJSON *document = json_document();
+
+	graph_node_to_json(query->graph, node, document);
+	graph_edges_to_json(query->graph, edges, EDGE_CALLEE, json_add_array(document, "callees"));
+
+	cJSON *sites = json_add_array(document, "indirect_sites");
+
+	vector_for_each(va, &open_sites) {
+		cJSON *site = json_add_object(sites, NULL);
+
+		json_add_address(site, "address", *va);
+		json_add_text(site, "text", instruction_text(binary, *va).text);
+	}
+	warning_set_add_to_json(&query->warnings, document);
+	json_write(stdout, document);
+}
+
+static void print_text(struct graph_query *query, uint32_t node, const id_vector *edges)
+{
+	const struct binary *binary = code_image_binary(query->graph->image);
+	AUTO_VECTOR u64_vector open_sites = find_open_sites(query->graph, node);
+
+	printf("callees of ");
+	graph_print_node(query->graph, node);
+	puts(edges->count ? ":" : ": none");
+	graph_print_edges(query->graph, edges, EDGE_CALLEE);
+	if (open_sites.count)
+		puts("indirect sites:");
+	vector_for_each(va, &open_sites)
+		printf("  @0x%" PRIx64 "  %s\n", *va, instruction_text(binary, *va).text);
+	warning_set_write(&query->warnings, stdout);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct graph_options *options = parsed;
+	CLEANUP(graph_query_deinit) struct graph_query query = { 0 };
+	uint32_t node;
+
+	TRY(graph_query_open(&query, invocation, options));
+	TRY(call_graph_find(query.graph, invocation->operands.items[0], &node));
+
+	AUTO_VECTOR id_vector edges = call_graph_callees(query.graph, node);
+
+	graph_query_check_decoding(&query, node);
+	(options->json ? print_json : print_text)(&query, node, &edges);
+	return NULL;
+}
+
+const struct command callees_command = {
+	.name = "callees",
+	.summary = "List what a function calls",
+	.description = "Lists what FN calls or jumps to, seen through the PLT and the GOT. Its calls "
+		       "through pointers are listed as indirect sites; --edges adds where "
+		       "recordings saw them go.",
+	.example = "xref -b app callees main --edges app.edges",
+	.operands = "FN",
+	.groups = { { graph_option_specs } },
+	COMMAND_DEFAULTS(graph_option_defaults),
+	.run = run,
+};

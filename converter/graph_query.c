@@ -1,0 +1,127 @@
+#include "graph_query.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+
+enum { MAX_SITES_SHOWN = 4 };
+
+const struct option_spec graph_option_specs[] = {
+	{ "json", NULL, option_flag, offsetof(struct graph_options, json), "Print JSON" },
+	{ 0 },
+};
+
+const struct graph_options graph_option_defaults = { 0 };
+
+struct error *graph_query_open(struct graph_query *query, const struct invocation *invocation,
+			       const struct graph_options *options)
+{
+	TRY(invocation_require_target(invocation));
+	if (!options->stores.count)
+		TRY(code_require_support(invocation->target));
+	query->graph = call_graph_create(invocation->target);
+	return NULL;
+}
+
+void graph_query_deinit(struct graph_query *query)
+{
+	call_graph_destroy(query->graph);
+	warning_set_deinit(&query->warnings);
+}
+
+void graph_query_check_decoding(struct graph_query *query, uint32_t node)
+{
+	const struct function *function = query->graph->nodes.items[node].function;
+	struct code_image *image = query->graph->image;
+
+	if (function && code_is_supported(code_image_binary(image)) &&
+	    code_image_scan(image, function)->is_uncertain)
+		warning_raise(&query->warnings, WARNING_UNDECODABLE_BYTES);
+}
+
+void graph_print_node(struct binary_graph *graph, uint32_t node)
+{
+	const struct graph_node *found = &graph->nodes.items[node];
+
+	if (found->function) {
+		printf("0x%" PRIx64 " ", found->address);
+	} else if (found->module) {
+		write_escaped(stdout, found->module);
+		putchar(':');
+	} else {
+		printf("import ");
+	}
+	write_escaped(stdout, call_graph_name(graph, node));
+}
+
+static void print_sites(const struct graph_edge *edge)
+{
+	const char *previous_kind = NULL;
+
+	for (size_t i = 0; i < MIN(edge->sites.count, (size_t)MAX_SITES_SHOWN); i++) {
+		const struct graph_site *site = &edge->sites.items[i];
+		const char *kind = graph_site_kind_name(site);
+
+		if (kind != previous_kind)
+			printf("%s%s", i ? ", " : "  ", kind);
+		if (site->address != NO_ADDRESS)
+			printf(" @0x%" PRIx64, site->address);
+		previous_kind = kind;
+	}
+	if (edge->sites.count > MAX_SITES_SHOWN)
+		printf(" and %zu more", edge->sites.count - MAX_SITES_SHOWN);
+}
+
+static uint32_t node_at(const struct graph_edge *edge, enum edge_end end)
+{
+	return end == EDGE_CALLER ? edge->caller : edge->callee;
+}
+
+void graph_print_edges(struct binary_graph *graph, const id_vector *edges, enum edge_end end)
+{
+	vector_for_each(id, edges) {
+		const struct graph_edge *edge = &graph->edges.items[*id];
+
+		printf("  %-8s  ", graph_edge_label(edge));
+		graph_print_node(graph, node_at(edge, end));
+		print_sites(edge);
+		if (edge->is_observed)
+			printf("  %" PRIu64 " samples", edge->samples);
+		putchar('\n');
+	}
+}
+
+void graph_node_to_json(struct binary_graph *graph, uint32_t node, cJSON *object)
+{
+	json_add_function(object, graph->nodes.items[node].module, call_graph_name(graph, node),
+			  graph->nodes.items[node].address);
+}
+
+void graph_edge_to_json(const struct graph_edge *edge, cJSON *object)
+{
+	json_add_text(object, "label", graph_edge_label(edge));
+	json_add_u64(object, "samples", edge->samples);
+
+	cJSON *sites = json_add_array(object, "sites");
+
+	vector_for_each(site, &edge->sites) {
+		cJSON *entry = json_add_object(sites, NULL);
+
+		json_add_address(entry, "return_address", site->return_address);
+		json_add_address(entry, "address", site->address);
+		json_add_text(entry, "kind", graph_site_kind_name(site));
+		json_add_u64(entry, "samples", site->samples);
+	}
+}
+
+void graph_edges_to_json(struct binary_graph *graph, const id_vector *edges, enum edge_end end,
+			 cJSON *array)
+{
+	vector_for_each(id, edges) {
+		const struct graph_edge *edge = &graph->edges.items[*id];
+		cJSON *object = json_add_object(array, NULL);
+
+		graph_node_to_json(graph, node_at(edge, end), object);
+		graph_edge_to_json(edge, object);
+	}
+}
