@@ -25,7 +25,7 @@ static void print_json(struct graph_query *query, uint32_t node, const id_vector
 	AUTO_JSON cJSON *document = json_document();
 
 	graph_node_to_json(query->graph, node, document);
-	graph_edges_to_json(query->graph, edges, EDGE_CALLEE, json_add_array(document, "callees"));
+	graph_edges_to_json(query, edges, EDGE_CALLEE, json_add_array(document, "callees"));
 
 	cJSON *sites = json_add_array(document, "indirect_sites");
 
@@ -47,7 +47,7 @@ static void print_text(struct graph_query *query, uint32_t node, const id_vector
 	printf("callees of ");
 	graph_print_node(query->graph, node);
 	puts(edges->count ? ":" : ": none");
-	graph_print_edges(query->graph, edges, EDGE_CALLEE);
+	graph_print_edges(query, edges, EDGE_CALLEE);
 	if (open_sites.count)
 		puts("indirect sites:");
 	vector_for_each(va, &open_sites)

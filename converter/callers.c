@@ -6,7 +6,7 @@ static void print_json(struct graph_query *query, uint32_t node, const id_vector
 	AUTO_JSON cJSON *document = json_document();
 
 	graph_node_to_json(query->graph, node, document);
-	graph_edges_to_json(query->graph, edges, EDGE_CALLER, json_add_array(document, "callers"));
+	graph_edges_to_json(query, edges, EDGE_CALLER, json_add_array(document, "callers"));
 	warning_set_add_to_json(&query->warnings, document);
 	json_write(stdout, document);
 }
@@ -16,7 +16,7 @@ static void print_text(struct graph_query *query, uint32_t node, const id_vector
 	printf("callers of ");
 	graph_print_node(query->graph, node);
 	puts(edges->count ? ":" : ": none");
-	graph_print_edges(query->graph, edges, EDGE_CALLER);
+	graph_print_edges(query, edges, EDGE_CALLER);
 	warning_set_write(&query->warnings, stdout);
 }
 
@@ -42,7 +42,7 @@ const struct command callers_command = {
 	.summary = "List what calls a function",
 	.description = "Lists the target's functions that call or jump to FN, which may be an import, "
 		       "with each call site. Calls through pointers appear only with --edges.",
-	.example = "xref -b rg callers mmap64\nxref -b app callers fn_4a10 --edges app.edges",
+	.example = "xref -b rg callers mmap\nxref -b app callers fn_4a10 --edges app.edges",
 	.operands = "FN",
 	.groups = { { graph_option_specs } },
 	COMMAND_DEFAULTS(graph_option_defaults),

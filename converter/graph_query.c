@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "code/hint.h"
 
 enum { MAX_SITES_SHOWN = 4 };
 
 const struct option_spec graph_option_specs[] = {
+	{ "hints", NULL, option_flag, offsetof(struct graph_options, hints), "Guess what nameless callers and callees are" },
 	{ "json", NULL, option_flag, offsetof(struct graph_options, json), "Print JSON" },
 	{ 0 },
 };
@@ -19,6 +21,7 @@ struct error *graph_query_open(struct graph_query *query, const struct invocatio
 	TRY(invocation_require_target(invocation));
 	if (!options->stores.count)
 		TRY(code_require_support(invocation->target));
+	query->with_hints = options->hints;
 	query->graph = call_graph_create(invocation->target);
 	return NULL;
 }
@@ -77,16 +80,32 @@ static uint32_t node_at(const struct graph_edge *edge, enum edge_end end)
 	return end == EDGE_CALLER ? edge->caller : edge->callee;
 }
 
-void graph_print_edges(struct binary_graph *graph, const id_vector *edges, enum edge_end end)
+static char *hint_for(const struct graph_query *query, uint32_t node)
 {
+	const struct function *function = query->graph->nodes.items[node].function;
+
+	return query->with_hints && function && !function->symbol ?
+		       function_hint(query->graph->image, function) :
+		       NULL;
+}
+
+void graph_print_edges(const struct graph_query *query, const id_vector *edges, enum edge_end end)
+{
+	struct binary_graph *graph = query->graph;
+
 	vector_for_each(id, edges) {
 		const struct graph_edge *edge = &graph->edges.items[*id];
+		AUTO_FREE char *hint = hint_for(query, node_at(edge, end));
 
 		printf("  %-8s  ", graph_edge_label(edge));
 		graph_print_node(graph, node_at(edge, end));
 		print_sites(edge);
 		if (edge->is_observed)
 			printf("  %" PRIu64 " samples", edge->samples);
+		if (hint) {
+			printf("  ");
+			write_escaped(stdout, hint);
+		}
 		putchar('\n');
 	}
 }
@@ -114,14 +133,19 @@ void graph_edge_to_json(const struct graph_edge *edge, cJSON *object)
 	}
 }
 
-void graph_edges_to_json(struct binary_graph *graph, const id_vector *edges, enum edge_end end,
+void graph_edges_to_json(const struct graph_query *query, const id_vector *edges, enum edge_end end,
 			 cJSON *array)
 {
+	struct binary_graph *graph = query->graph;
+
 	vector_for_each(id, edges) {
 		const struct graph_edge *edge = &graph->edges.items[*id];
 		cJSON *object = json_add_object(array, NULL);
+		AUTO_FREE char *hint = hint_for(query, node_at(edge, end));
 
 		graph_node_to_json(graph, node_at(edge, end), object);
+		if (query->with_hints)
+			json_add_text(object, "hint", hint);
 		graph_edge_to_json(edge, object);
 	}
 }

@@ -8,6 +8,7 @@
 
 struct graph_options {
 	string_vector stores;
+	bool hints;
 	bool json;
 };
 
@@ -18,6 +19,7 @@ extern const struct graph_options graph_option_defaults;
 struct graph_query {
 	struct binary_graph *graph;
 	struct warning_set warnings;
+	bool with_hints;
 };
 
 /* The target's graph, with the observed edges of every store. */
@@ -36,7 +38,7 @@ enum edge_end { EDGE_CALLER, EDGE_CALLEE };
 void graph_print_node(struct binary_graph *graph, uint32_t node);
 
 /* A line each: the label, the function at `end`, the sites and the samples. */
-void graph_print_edges(struct binary_graph *graph, const id_vector *edges, enum edge_end end);
+void graph_print_edges(const struct graph_query *query, const id_vector *edges, enum edge_end end);
 
 /* The members of a function object. */
 void graph_node_to_json(struct binary_graph *graph, uint32_t node, cJSON *object);
@@ -45,7 +47,7 @@ void graph_node_to_json(struct binary_graph *graph, uint32_t node, cJSON *object
 void graph_edge_to_json(const struct graph_edge *edge, cJSON *object);
 
 /* An array of the function objects at `end`, each with its edge's members. */
-void graph_edges_to_json(struct binary_graph *graph, const id_vector *edges, enum edge_end end,
+void graph_edges_to_json(const struct graph_query *query, const id_vector *edges, enum edge_end end,
 			 cJSON *array);
 
 #endif

@@ -41,7 +41,7 @@ static void print_text(struct graph_query *query, const struct path *path)
 	printf(" to ");
 	graph_print_node(query->graph, path->to);
 	puts(path->edges.count ? ":" : "");
-	graph_print_edges(query->graph, &path->edges, EDGE_CALLEE);
+	graph_print_edges(query, &path->edges, EDGE_CALLEE);
 	warning_set_write(&query->warnings, stdout);
 }
 

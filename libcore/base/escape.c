@@ -54,3 +54,12 @@ void write_escaped(FILE *stream, const char *text)
 
 	fputs(escaped, stream);
 }
+
+char *abbreviate(struct span text, size_t limit)
+{
+	if (text.length <= limit)
+		return xstrndup(text.text, text.length);
+	while (limit && (text.text[limit] & 0xc0) == 0x80)
+		limit--;
+	return xasprintf("%.*s...", (int)limit, text.text);
+}

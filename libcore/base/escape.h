@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "base/compiler.h"
+#include "base/span.h"
 
 /* Valid UTF-8: each stray byte becomes the four characters \xNN. The caller frees the result. */
 char *escape_invalid_utf8(const char *text);
@@ -17,5 +17,8 @@ char *escape_for_display(const char *text);
 
 /* Writes escape_for_display(text). */
 void write_escaped(FILE *stream, const char *text);
+
+/* At most `limit` bytes, in whole characters, and "..." for any more. The caller frees it. */
+char *abbreviate(struct span text, size_t limit);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/escape.h"
 #include "code/references.h"
 #include "code/source_path.h"
 #include "code/vtables.h"
@@ -45,16 +46,6 @@ static const char *ballot_winner(const struct ballot *ballot)
 			best = id;
 	}
 	return ballot->votes.count ? interner_get(&ballot->names, best) : NULL;
-}
-
-/* At most `limit` bytes and whole characters, with "..." for the rest. The caller frees it. */
-static char *abbreviate(struct span text, size_t limit)
-{
-	if (text.length <= limit)
-		return xstrndup(text.text, text.length);
-	while (limit && (text.text[limit] & 0xc0) == 0x80)
-		limit--;
-	return xasprintf("%.*s...", (int)limit, text.text);
 }
 
 /* C++ assertions give the whole signature. This is the qualified name in it. */

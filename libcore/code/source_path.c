@@ -24,6 +24,15 @@ bool source_path_is_header(const char *path)
 	return ending && ending[1] == 'h';
 }
 
+const char *source_path_in_registry(const char *path)
+{
+	static const char sources[] = "/registry/src/";
+	const char *registry = strstr(path, sources);
+	const char *slash = registry ? strchr(registry + strlen(sources), '/') : NULL;
+
+	return slash ? slash + 1 : path;
+}
+
 /* Removes the last component and the slash before it, and returns the component. */
 static struct span take_last_component(struct span *path)
 {

@@ -9,6 +9,9 @@ bool source_path_is_standard(const char *path);
 
 bool source_path_is_header(const char *path);
 
+/* The rest of the path from where Cargo unpacked a crate; any other path whole. */
+const char *source_path_in_registry(const char *path);
+
 /* Its last two components, and a Rust crate: "hybrid/dfa.rs (regex-automata)". Caller frees. */
 char *source_path_shorten(const char *path);
 

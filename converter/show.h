@@ -1,0 +1,32 @@
+/* Everything that `show` has found out about a function, and its two printed forms. */
+#ifndef XREF_CONVERTER_SHOW_H
+#define XREF_CONVERTER_SHOW_H
+
+#include "analyze/listing.h"
+#include "code/references.h"
+#include "code/vtables.h"
+#include "graph_query.h"
+
+struct description {
+	struct graph_query query;
+	const struct function *function;
+	uint32_t node;
+	char *hint; /* NULL for a function that has a name */
+	struct references references;
+	holding_classes classes;
+	id_vector callers;
+	id_vector callees;
+	struct listing listing;
+
+	bool has_profile;
+	const char *event; /* or NULL */
+	uint64_t profile_samples;
+};
+
+/* The name of where a call or jump leads, if that is outside the function and known; or NULL. */
+const char *show_target_name(struct description *description, const struct instruction *instruction);
+
+void show_print_text(struct description *description);
+void show_print_json(struct description *description);
+
+#endif

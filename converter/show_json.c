@@ -1,0 +1,91 @@
+#include "show.h"
+
+static void add_samples(const struct description *description, cJSON *object, const char *key,
+			uint64_t samples)
+{
+	if (description->has_profile)
+		json_add_u64(object, key, samples);
+	else
+		json_add_null(object, key);
+}
+
+/* "strings" has each text once; "references" has every use, with what else is known of it. */
+static void add_references(const struct references *references, cJSON *document)
+{
+	CLEANUP(id_map_deinit) struct id_map listed = { 0 };
+	cJSON *strings = json_add_array(document, "strings");
+	cJSON *uses = json_add_array(document, "references");
+	cJSON *imports = json_add_array(document, "imports");
+
+	for (uint32_t i = 0; i < references->texts.count; i++) {
+		const struct reference *reference = &references->texts.items[i];
+		cJSON *use = json_add_object(uses, NULL);
+
+		if (id_map_get_or_put(&listed, (uintptr_t)reference->text, i) == i)
+			json_add_text(strings, NULL, reference->text);
+		json_add_address(use, "address", reference->site_va);
+		json_add_text(use, "kind", reference_kind_name(reference->kind));
+		json_add_text(use, "text", reference->text);
+		json_add_text(use, "file", reference->file);
+		if (reference->line)
+			json_add_u64(use, "line", reference->line);
+		else
+			json_add_null(use, "line");
+		json_add_text(use, "function", reference->function);
+	}
+	vector_for_each(import, &references->imports)
+		json_add_text(imports, NULL, *import);
+}
+
+static void add_instructions(struct description *description, cJSON *document)
+{
+	const struct binary *binary = code_image_binary(description->query.graph->image);
+	const struct listed_instruction *instructions = description->listing.instructions.items;
+	cJSON *loops = json_add_array(document, "hot_loops");
+	cJSON *array = json_add_array(document, "instructions");
+
+	vector_for_each(loop, &description->listing.hot_loops) {
+		cJSON *object = json_add_object(loops, NULL);
+
+		json_add_address(object, "start", instructions[loop->first].instruction.va);
+		json_add_address(object, "end", instruction_end(&instructions[loop->last].instruction));
+		json_add_u64(object, "samples", loop->samples);
+	}
+	vector_for_each(listed, &description->listing.instructions) {
+		cJSON *object = json_add_object(array, NULL);
+		struct instruction_text plain = instruction_text(binary, listed->instruction.va);
+		const char *target = show_target_name(description, &listed->instruction);
+		AUTO_FREE char *named = target ? xasprintf("%s <%s>", plain.text, target) : NULL;
+
+		json_add_address(object, "address", listed->instruction.va);
+		json_add_text(object, "text", named ? named : plain.text);
+		add_samples(description, object, "samples", listed->samples);
+	}
+}
+
+void show_print_json(struct description *description)
+{
+	struct binary_graph *graph = description->query.graph;
+	AUTO_JSON cJSON *document = json_document();
+
+	graph_node_to_json(graph, description->node, document);
+	json_add_u64(document, "size", description->function->end - description->function->start);
+	json_add_text(document, "source", name_source_name(description->function->source));
+	json_add_text(document, "hint", description->hint);
+	json_add_text(document, "event", description->event);
+	add_samples(description, document, "self", description->listing.samples);
+	add_samples(description, document, "samples", description->profile_samples);
+
+	cJSON *classes = json_add_array(document, "classes");
+
+	vector_for_each(class, &description->classes)
+		json_add_text(classes, NULL, class->name);
+	add_references(&description->references, document);
+	graph_edges_to_json(&description->query, &description->callers, EDGE_CALLER,
+			    json_add_array(document, "callers"));
+	graph_edges_to_json(&description->query, &description->callees, EDGE_CALLEE,
+			    json_add_array(document, "callees"));
+	add_instructions(description, document);
+	warning_set_add_to_json(&description->query.warnings, document);
+	json_write(stdout, document);
+}

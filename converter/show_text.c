@@ -1,0 +1,187 @@
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "cli/console.h"
+#include "code/source_path.h"
+#include "show.h"
+
+enum {
+	MAX_EDGES_SHOWN = 30,
+	MAX_COMMENT_LENGTH = 60,
+	MAX_STRING_LENGTH = 200,
+	/* Of a longer loop, only the instructions that matter are repeated at the top. */
+	MAX_WHOLE_LOOP = 32,
+};
+
+/* Shares of the function's samples, as perf annotate colours them. */
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
+
+static double share_of(const struct listing *listing, uint64_t samples)
+{
+	return percent_of((double)samples, (double)listing->samples);
+}
+
+static void print_quoted(const char *text, size_t limit)
+{
+	AUTO_FREE char *start = abbreviate(span_of(text), limit);
+
+	putchar('"');
+	write_escaped(stdout, start);
+	putchar('"');
+}
+
+static void print_reference(const struct reference *reference, size_t limit)
+{
+	if (reference->kind != REFERENCE_LOCATION)
+		print_quoted(reference->text, limit);
+	if (reference->function) {
+		printf(" in ");
+		write_escaped(stdout, reference->function);
+		printf(" at ");
+	}
+	if (reference->file)
+		write_escaped(stdout, source_path_in_registry(reference->file));
+	if (reference->line)
+		printf(":%" PRIu32, reference->line);
+}
+
+static void print_samples(const struct listing *listing, const struct listed_instruction *listed)
+{
+	double share = share_of(listing, listed->samples);
+	enum colour colour = share >= HOT_PERCENT ? COLOUR_RED : COLOUR_GREEN;
+
+	if (listed->samples)
+		printf("%s%6.2f%% %7" PRIu64 "%s",
+		       console_colour(share >= WARM_PERCENT ? colour : COLOUR_NONE), share,
+		       listed->samples, console_colour(COLOUR_NONE));
+	else
+		printf("%15s", "");
+	printf(" %c", listed->is_in_hot_loop ? '|' : ' ');
+}
+
+static void print_instruction(struct description *description, size_t index)
+{
+	const struct listed_instruction *listed = &description->listing.instructions.items[index];
+	const struct binary *binary = code_image_binary(description->query.graph->image);
+	uint64_t va = listed->instruction.va;
+	const struct reference *reference = references_at(&description->references, va);
+	const char *target = show_target_name(description, &listed->instruction);
+
+	putchar(' ');
+	if (description->has_profile)
+		print_samples(&description->listing, listed);
+	printf(" 0x%" PRIx64 "  %s", va, instruction_text(binary, va).text);
+	if (target) {
+		printf(" <");
+		write_escaped(stdout, target);
+		putchar('>');
+	} else if (reference) {
+		printf("  # ");
+		print_reference(reference, MAX_COMMENT_LENGTH);
+	} else if (listed->instruction.data_va != NO_ADDRESS) {
+		printf("  # 0x%" PRIx64, listed->instruction.data_va);
+	}
+	putchar('\n');
+}
+
+static void print_heading(struct description *description)
+{
+	const struct function *function = description->function;
+
+	write_escaped(stdout, call_graph_name(description->query.graph, description->node));
+	printf("  0x%" PRIx64 "-0x%" PRIx64 "  %" PRIu64 " bytes  from %s\n", function->start,
+	       function->end, function->end - function->start, name_source_name(function->source));
+	if (description->hint) {
+		printf("hint: ");
+		write_escaped(stdout, description->hint);
+		putchar('\n');
+	}
+	if (!description->has_profile)
+		return;
+	printf("%" PRIu64 " of %" PRIu64 " samples (%.2f%%)", description->listing.samples,
+	       description->profile_samples,
+	       percent_of((double)description->listing.samples,
+			  (double)description->profile_samples));
+	if (description->event) {
+		printf(" of ");
+		write_escaped(stdout, description->event);
+	}
+	putchar('\n');
+}
+
+static void print_hot_loop(struct description *description, const struct hot_loop *loop)
+{
+	const struct listing *listing = &description->listing;
+	size_t length = loop->last - loop->first + 1;
+
+	printf("\nhot loop, %.2f%% of the function's samples: 0x%" PRIx64 "-0x%" PRIx64
+	       ", %zu instructions%s\n",
+	       share_of(listing, loop->samples),
+	       listing->instructions.items[loop->first].instruction.va,
+	       instruction_end(&listing->instructions.items[loop->last].instruction), length,
+	       length > MAX_WHOLE_LOOP ? ", among them" : "");
+	for (size_t i = loop->first; i <= loop->last; i++) {
+		if (length <= MAX_WHOLE_LOOP ||
+		    share_of(listing, listing->instructions.items[i].samples) >= 2 * WARM_PERCENT)
+			print_instruction(description, i);
+	}
+}
+
+static void print_strings(const struct references *references)
+{
+	CLEANUP(interner_deinit) struct interner shown = { 0 };
+
+	if (references->texts.count)
+		puts("\nstrings:");
+	vector_for_each(reference, &references->texts) {
+		uint64_t key[] = { (uintptr_t)reference->text, reference->line };
+		uint32_t shown_count = interner_count(&shown);
+
+		if (interner_add(&shown, key, sizeof(key)) != shown_count)
+			continue;
+		printf("  @0x%" PRIx64 "  %-9s  ", reference->site_va,
+		       reference_kind_name(reference->kind));
+		print_reference(reference, MAX_STRING_LENGTH);
+		putchar('\n');
+	}
+}
+
+static void print_list_item(const char *title, bool is_first, const char *text)
+{
+	if (is_first)
+		printf("\n%s:\n", title);
+	printf("  ");
+	write_escaped(stdout, text);
+	putchar('\n');
+}
+
+static void print_edges(struct description *description, const char *title, id_vector edges,
+			enum edge_end end)
+{
+	size_t count = edges.count;
+
+	edges.count = MIN(count, (size_t)MAX_EDGES_SHOWN);
+	printf("\n%s:%s\n", title, count ? "" : " none known");
+	graph_print_edges(&description->query, &edges, end);
+	if (count > edges.count)
+		printf("  and %zu more, which `xref %s` lists\n", count - edges.count, title);
+}
+
+void show_print_text(struct description *description)
+{
+	print_heading(description);
+	warning_set_write(&description->query.warnings, stdout);
+	vector_for_each(loop, &description->listing.hot_loops)
+		print_hot_loop(description, loop);
+	for (size_t i = 0; i < description->classes.count; i++)
+		print_list_item("in the virtual tables of", i == 0, description->classes.items[i].name);
+	print_strings(&description->references);
+	for (size_t i = 0; i < description->references.imports.count; i++)
+		print_list_item("imports", i == 0, description->references.imports.items[i]);
+	print_edges(description, "callers", description->callers, EDGE_CALLER);
+	print_edges(description, "callees", description->callees, EDGE_CALLEE);
+	puts("\ninstructions:");
+	for (size_t i = 0; i < description->listing.instructions.count; i++)
+		print_instruction(description, i);
+}

@@ -1,0 +1,36 @@
+/* A function's instructions with their samples, and the loops in which those gather. */
+#ifndef XREF_ANALYZE_LISTING_H
+#define XREF_ANALYZE_LISTING_H
+
+#include "code/instruction.h"
+
+struct listed_instruction {
+	struct instruction instruction; /* for bytes that do not decode, only va and length hold */
+	uint64_t samples;
+	bool is_in_hot_loop;
+};
+
+/* Indexes of instructions: a backward jump, and its target. */
+struct hot_loop {
+	size_t first;
+	size_t last;
+	uint64_t samples; /* with those of the loops inside it */
+};
+
+/* The instructions cover the function without holes. */
+struct listing {
+	VECTOR(struct listed_instruction) instructions;
+	VECTOR(struct hot_loop) hot_loops; /* the hottest first */
+	uint64_t samples;
+};
+
+struct listing listing_of(const struct binary *binary, const struct function *function);
+void listing_deinit(struct listing *listing);
+
+/* Counts samples for the instruction that covers `va`, if the function has one. */
+void listing_add_samples(struct listing *listing, uint64_t va, uint64_t samples);
+
+/* Once all samples are in: picks the smallest loops that each explain a tenth of them. */
+void listing_find_hot_loops(struct listing *listing);
+
+#endif
