@@ -74,9 +74,10 @@ static struct error *run(struct invocation *invocation, void *parsed)
 const struct command callees_command = {
 	.name = "callees",
 	.summary = "List what a function calls",
-	.description = "Lists what FN calls or jumps to, seen through the PLT and the GOT. Its calls "
-		       "through pointers are listed as indirect sites; --edges adds where "
-		       "recordings saw them go.",
+	.description =
+		"Lists what FN calls or jumps to, seen through the PLT and the GOT. Its calls "
+		"through pointers are listed as indirect sites; --edges adds where "
+		"recordings saw them go.",
 	.example = "xref -b app callees main --edges app.edges",
 	.operands = "FN",
 	.groups = { { graph_option_specs } },

@@ -40,8 +40,9 @@ static struct error *run(struct invocation *invocation, void *parsed)
 const struct command callers_command = {
 	.name = "callers",
 	.summary = "List what calls a function",
-	.description = "Lists the target's functions that call or jump to FN, which may be an import, "
-		       "with each call site. Calls through pointers appear only with --edges.",
+	.description =
+		"Lists the target's functions that call or jump to FN, which may be an import, "
+		"with each call site. Calls through pointers appear only with --edges.",
 	.example = "xref -b rg callers mmap\nxref -b app callers fn_4a10 --edges app.edges",
 	.operands = "FN",
 	.groups = { { graph_option_specs } },

@@ -8,7 +8,8 @@
 enum { MAX_SITES_SHOWN = 4 };
 
 const struct option_spec graph_option_specs[] = {
-	{ "hints", NULL, option_flag, offsetof(struct graph_options, hints), "Guess what nameless callers and callees are" },
+	{ "hints", NULL, option_flag, offsetof(struct graph_options, hints),
+	  "Guess what nameless callers and callees are" },
 	{ "json", NULL, option_flag, offsetof(struct graph_options, json), "Print JSON" },
 	{ 0 },
 };

@@ -71,7 +71,8 @@ const struct command show_command = {
 	.name = "show",
 	.summary = "Say what a function is",
 	.description =
-		"Shows what the binary tells about FN: the strings, source files and imports that it "
+		"Shows what the binary tells about FN: the strings, source files and imports that "
+		"it "
 		"refers to, its C++ class, its callers and callees, and its instructions. With "
 		"--profile, each instruction has its samples, and the hot loops come first.",
 	.example = "xref -b rg show fn_2bd840 --profile perf.data | less",

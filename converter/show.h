@@ -24,7 +24,8 @@ struct description {
 };
 
 /* The name of where a call or jump leads, if that is outside the function and known; or NULL. */
-const char *show_target_name(struct description *description, const struct instruction *instruction);
+const char *show_target_name(struct description *description,
+			     const struct instruction *instruction);
 
 void show_print_text(struct description *description);
 void show_print_json(struct description *description);

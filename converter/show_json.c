@@ -48,7 +48,8 @@ static void add_instructions(struct description *description, cJSON *document)
 		cJSON *object = json_add_object(loops, NULL);
 
 		json_add_address(object, "start", instructions[loop->first].instruction.va);
-		json_add_address(object, "end", instruction_end(&instructions[loop->last].instruction));
+		json_add_address(object, "end",
+				 instruction_end(&instructions[loop->last].instruction));
 		json_add_u64(object, "samples", loop->samples);
 	}
 	vector_for_each(listed, &description->listing.instructions) {

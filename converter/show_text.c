@@ -175,7 +175,8 @@ void show_print_text(struct description *description)
 	vector_for_each(loop, &description->listing.hot_loops)
 		print_hot_loop(description, loop);
 	for (size_t i = 0; i < description->classes.count; i++)
-		print_list_item("in the virtual tables of", i == 0, description->classes.items[i].name);
+		print_list_item("in the virtual tables of", i == 0,
+				description->classes.items[i].name);
 	print_strings(&description->references);
 	for (size_t i = 0; i < description->references.imports.count; i++)
 		print_list_item("imports", i == 0, description->references.imports.items[i]);

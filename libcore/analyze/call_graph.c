@@ -62,12 +62,13 @@ uint32_t call_graph_add_node(struct binary_graph *graph, const char *module, con
 	uint32_t node = id_map_get_or_put(&graph->nodes_by_name, key, (uint32_t)graph->nodes.count);
 
 	if (node == graph->nodes.count)
-		vector_push(&graph->nodes,
-			    (struct graph_node){
-				    .module = module ? interner_get(&graph->strings, module_id) : NULL,
-				    .name = interner_get(&graph->strings, name_id),
-				    .address = address,
-			    });
+		vector_push(
+			&graph->nodes,
+			(struct graph_node){
+				.module = module ? interner_get(&graph->strings, module_id) : NULL,
+				.name = interner_get(&graph->strings, name_id),
+				.address = address,
+			});
 	return node;
 }
 
@@ -125,7 +126,8 @@ static void expand(struct binary_graph *graph, uint32_t node)
 {
 	const struct function *function = graph->nodes.items[node].function;
 
-	if (!function || function->source == NAME_SOURCE_PLT || graph->nodes.items[node].is_expanded)
+	if (!function || function->source == NAME_SOURCE_PLT ||
+	    graph->nodes.items[node].is_expanded)
 		return;
 	graph->nodes.items[node].is_expanded = true;
 	vector_for_each(site, &code_image_scan(graph->image, function)->sites) {
@@ -186,7 +188,8 @@ static uint32_t find_foreign(const struct binary_graph *graph, const char *text)
 
 	for (size_t i = table_of(graph)->functions.count; i < graph->nodes.count; i++) {
 		const struct graph_node *node = &graph->nodes.items[i];
-		AUTO_FREE char *label = xasprintf("%s:%s", node->module ? node->module : "", node->name);
+		AUTO_FREE char *label =
+			xasprintf("%s:%s", node->module ? node->module : "", node->name);
 
 		if (node->is_unknown || (strcmp(node->name, text) != 0 && strcmp(label, text) != 0))
 			continue;

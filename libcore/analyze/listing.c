@@ -16,7 +16,8 @@ static void add_undecoded(struct listing *listing, uint64_t start_va, uint64_t e
 
 struct listing listing_of(const struct binary *binary, const struct function *function)
 {
-	struct instruction_walk walk = instruction_walk_over(binary, function->start, function->end);
+	struct instruction_walk walk =
+		instruction_walk_over(binary, function->start, function->end);
 	struct listing listing = { 0 };
 	struct instruction instruction;
 	uint64_t listed_va = function->start;

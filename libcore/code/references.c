@@ -29,7 +29,8 @@ struct collector {
 	struct references *found;
 	VECTOR(struct instruction) block; /* those since the last call or jump */
 	struct held_value registers[REGISTER_COUNT];
-	uint64_t loaded_slots[REGISTER_COUNT]; /* where each was last loaded from; kept across calls */
+	uint64_t loaded_slots[REGISTER_COUNT]; /* where each was last loaded from; kept across calls
+						*/
 };
 
 const char *reference_kind_name(enum reference_kind kind)
@@ -210,7 +211,8 @@ static void add_import(struct collector *collector, const char *symbol)
 		vector_push(&collector->found->imports, kept);
 }
 
-/* An import that is called repeatedly is loaded from the GOT once, and called through a register. */
+/* An import that is called repeatedly is loaded from the GOT once, and called through a register.
+ */
 static void collect_import_of(struct collector *collector, const struct instruction *instruction)
 {
 	if (instruction->written_register != NO_REGISTER)
@@ -220,8 +222,9 @@ static void collect_import_of(struct collector *collector, const struct instruct
 
 	struct destination to =
 		instruction->is_indirect && !instruction->operand.is_memory ?
-			code_image_slot_destination(collector->image,
-						    collector->loaded_slots[instruction->operand.base]) :
+			code_image_slot_destination(
+				collector->image,
+				collector->loaded_slots[instruction->operand.base]) :
 			code_image_destination(collector->image, instruction);
 
 	if (destination_is_import(&to))

@@ -33,6 +33,11 @@ need_program() {
 	command -v "$1" >/dev/null || skip "needs $1"
 }
 
+need_code_analysis() {
+	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
+	ldd "$BUILD/bin/xref" | grep -q libZydis || skip "built with WITH_CODE=0"
+}
+
 # build_twins NAME SOURCE [FLAG...]: NAME.full with symbols, and NAME stripped.
 build_twins() {
 	local name=$1 source=$2 compiler=cc

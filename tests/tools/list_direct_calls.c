@@ -1,4 +1,5 @@
-/* Prints "SITE TARGET" in hex for each direct call in a binary's functions, to set against objdump. */
+/* Prints "SITE TARGET" in hex for each direct call in a binary's functions, to set against objdump.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -180,8 +180,9 @@ static void a_stub_can_be_the_callee(void **state)
 	const struct function *stub = code_image_call_before(self, at("after_stub"))->to.stub;
 
 	assert_string_equal(stub->symbol, "getppid@plt");
-	assert_int_equal(call_check(self, at("after_stub"), &(struct callee){ self, stub->start }).kind,
-			 SITE_PLT);
+	assert_int_equal(
+		call_check(self, at("after_stub"), &(struct callee){ self, stub->start }).kind,
+		SITE_PLT);
 }
 
 static void bytes_that_only_look_like_a_call_are_none(void **state)

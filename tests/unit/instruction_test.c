@@ -98,8 +98,9 @@ static void a_shape_ignores_registers_and_numbers_but_not_direction(void **state
 
 static void what_uprobes_cannot_run_is_marked(void **state)
 {
-	static const char *const refused[] = { "sample_locked", "sample_notrack", "sample_padded_call",
-					       "sample_breakpoint", "sample_vector_or" };
+	static const char *const refused[] = { "sample_locked", "sample_notrack",
+					       "sample_padded_call", "sample_breakpoint",
+					       "sample_vector_or" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
 		assert_true(decoded(refused[i]).refuses_uprobe);

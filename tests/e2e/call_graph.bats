@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# The static call graph: callers, callees and path.
+
+load common
+
+setup_file() {
+	enter_workspace
+	build_twins dispatch dispatch.cc
+	build_twins no-plt dispatch.cc -fno-plt
+	build_twins ibt dispatch.cc -fcf-protection=full -Wl,-z,ibtplt,-z,now
+	build_twins clues clues.c
+}
+
+setup() {
+	enter_workspace
+	need_code_analysis
+}
+
+# "SITE TARGET" of each direct call that objdump finds within the function ranges.
+calls_by_objdump() {
+	{
+		xref -q -b "$1" functions | awk '/^0x/ { print substr($1, 3), "A", $2 }'
+		objdump -d --no-show-raw-insn "$1" |
+			sed -nE 's/^ *([0-9a-f]+):\t([a-zA-Z0-9.]+ +)*call +([0-9a-f]+) .*/\1 B \3/p'
+	} | awk '{ printf "%16s %s %s\n", $1, $2, $3 }' | LC_ALL=C sort | perl -lane '
+		if ($F[1] eq "A") { $end = hex($F[0]) + $F[2] }
+		elsif (hex($F[0]) < $end) { print "$F[0] $F[2]" }'
+}
+
+assert_calls_agree_with_objdump() {
+	calls_by_objdump "$1" >expected
+	list_direct_calls "$1" >found
+	[ "$(wc -l <expected)" -gt 5000 ]
+	diff expected found
+}
+
+@test "ripgrep's direct calls are those that objdump shows" {
+	need_program rg
+	assert_calls_agree_with_objdump "$(command -v rg)"
+}
+
+@test "libc's direct calls are those that objdump shows" {
+	assert_calls_agree_with_objdump "$(ldd dispatch | awk '$1 ~ /^libc\.so/ { print $3 }')"
+}
+
+@test "callers of a stripped function are its calls and tail jumps" {
+	run -0 xref -q -b dispatch callers "$(address_of dispatch.full burn)" --json
+	assert_json "$output" '[.callers[] | [.address, .label, .sites[].kind]] | sort ==
+		([[$table, "static", "direct"], [$tail, "static", "tail_call"], [$area, "static", "direct"]] | sort)' \
+		--arg table "$(address_of dispatch.full table_step)" \
+		--arg tail "$(address_of dispatch.full tail_step)" \
+		--arg area "$(address_of dispatch.full _ZN6Circle4areaEl)"
+}
+
+@test "an import is seen through the PLT, the GOT and IBT stubs alike" {
+	for program in dispatch no-plt ibt; do
+		run -0 xref -q -b $program callees "$(address_of $program.full burn)" --json
+		assert_json "$output" '[.callees[] | [.function, .address, .sites[].kind]] == [["getppid", null, "plt"]]'
+		for spelling in getppid getppid@plt; do
+			run -0 xref -q -b $program callers $spelling --json
+			assert_json "$output" '[.callers[].address] == [$burn]' --arg burn "$(address_of $program.full burn)"
+		done
+	done
+}
+
+@test "a call through a GOT slot reaches the function that its relocation names" {
+	for packing in nopack-relative-relocs pack-relative-relocs; do
+		cc -O1 -fPIC -fno-plt -shared -Wl,-Bsymbolic,--no-relax,-z,$packing -Wa,-mrelax-relocations=no \
+			-o slots.so -x c - <<<'int inner(int x) { return x * 3; } int outer(int x) { return inner(x) + 1; }'
+		objdump -d slots.so --disassemble=outer | grep -q 'call  *\*.*(%rip)'
+		run -0 xref -q -b slots.so callees outer --json
+		assert_json "$output" '[.callees[] | [.function, .sites[].kind]] == [["inner", "plt"]]'
+	done
+}
+
+@test "a call through a pointer is left open" {
+	run -0 xref -q -b dispatch.full callees run_table --json
+	assert_json "$output" '.callees == [] and (.indirect_sites | length == 1 and (.[0].text | startswith("call *")))'
+}
+
+@test "path gives the chain of calls in order" {
+	run -0 xref -q -b dispatch.full path main frameless_leaf --json
+	assert_json "$output" '.found and [.path[].function] == ["main", "run_frameless", "frameless_leaf"]'
+	run -0 xref -q -b dispatch.full path tail_step getppid
+	assert_contains "${lines[1]}" "burn  tail_call @0x"
+	assert_contains "${lines[2]}" "import getppid  plt @0x"
+}
+
+@test "path says when there is none, and what would help" {
+	run -0 xref -q -b dispatch.full path main burn
+	assert_contains "${lines[0]}" "no path from"
+	assert_contains "$output" "warning: static_graph_omits_indirect_calls"
+	assert_contains "$output" "--edges"
+}
+
+@test "a path leads through a cold part, which is no caller of its function" {
+	run -0 xref -q -b clues path "$(address_of clues.full mostly_fine)" "$(address_of clues.full report)" --json
+	assert_json "$output" '[.edges[].sites[0].kind] == ["jump", "direct"]'
+	run -0 xref -q -b clues callers "$(address_of clues.full mostly_fine)" --json
+	assert_json "$output" '[.callers[].address] == [$main]' --arg main "$(address_of clues.full main)"
+}
+
+@test "an unknown function is an error that says how to list them" {
+	run -1 xref -b dispatch callers no_such_function
+	assert_contains "$output" "has no function named no_such_function"
+	run -2 xref callers main
+}
+
+@test "another architecture is reported as unsupported" {
+	cp dispatch.full arm64
+	printf '\267\0' | dd of=arm64 bs=1 seek=18 conv=notrunc status=none
+	run -1 xref -b arm64 callees main
+	assert_contains "$output" "unsupported for this architecture"
+}
