@@ -54,9 +54,8 @@ static bool follows_nul(const struct code_image *image, uint64_t va)
 struct span constant_c_string(struct code_image *image, uint64_t va)
 {
 	struct cursor data = data_at(image, va);
-	struct cursor window =
-		cursor_split(&data, MIN(cursor_remaining(&data), MAX_TEXT_LENGTH + 1));
-	struct span text = constant_text(image, va, cursor_string(&window).length);
+	size_t limit = MIN(cursor_remaining(&data), MAX_TEXT_LENGTH + 1);
+	struct span text = constant_text(image, va, strnlen((const char *)data.position, limit));
 
 	/* From within a run of strings, the next NUL may be hundreds of strings away. */
 	if (text.length && constants_are_unterminated(image) && !follows_nul(image, va))

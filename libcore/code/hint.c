@@ -13,7 +13,8 @@ enum {
 	/* Letters in a string: enough for a word, and for a message that tells more than a call. */
 	WORD_LETTERS = 5,
 	MESSAGE_LETTERS = 16,
-	MAX_CALLEES_READ = 32,
+	/* In functions. Linkers keep those of one source file together. */
+	NEIGHBOURHOOD = 16,
 };
 
 /* Counts names. Starts out zeroed. */
@@ -139,11 +140,12 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
 static bool is_commonplace_import(const char *name)
 {
 	static const char *const prefixes[] = {
-		"_",	  "<",	    "abort",   "alloc::",   "bcmp",
-		"calloc", "core::", "fprintf", "fput",	    "free",
-		"fwrite", "malloc", "mem",     "operator ", "posix_memalign",
-		"printf", "put",    "realloc", "snprintf",  "std::",
-		"str",
+		"_",	  "<",	    "abort",	 "alloc::",
+		"bcmp",	  "calloc", "core::",	 "fprintf",
+		"fput",	  "free",   "fwrite",	 "hashbrown::",
+		"malloc", "mem",    "operator ", "posix_memalign",
+		"printf", "put",    "realloc",	 "snprintf",
+		"std::",  "str",
 	};
 
 	return starts_with_any(name, prefixes, ARRAY_SIZE(prefixes));
@@ -165,11 +167,19 @@ static char *from_imports(const struct references *references)
 static bool is_commonplace_text(const char *text)
 {
 	static const char *const prefixes[] = {
-		"%s: __pos",	       "a Display implementation",
-		"assertion failed",    "attempt to ",
-		"basic_string",	       "called `",
-		"cannot create std::", "capacity overflow",
-		"internal error: ",    "vector::",
+		"%s: __pos",
+		"a Display implementation",
+		"assertion failed",
+		"attempt to ",
+		"basic_string",
+		"called `",
+		"cannot create std::",
+		"capacity overflow",
+		"internal error: ",
+		"vector::",
+		"map::at",
+		"mid > len",
+		"unordered_map::",
 	};
 
 	return starts_with_any(text, prefixes, ARRAY_SIZE(prefixes));
@@ -210,6 +220,7 @@ static char *from_strings(const struct references *references, size_t min_letter
 	return xasprintf("~\"%s\"", quoted);
 }
 
+/* Distant callees are mostly general helpers, which say nothing of who calls them. */
 static char *from_callees(struct code_image *image, const struct function *function)
 {
 	CLEANUP(ballot_deinit) struct ballot ballot = { 0 };
@@ -218,7 +229,7 @@ static char *from_callees(struct code_image *image, const struct function *funct
 	vector_for_each(site, &code_image_scan(image, function)->sites) {
 		const struct function *callee = site->to.function;
 
-		if (!callee || seen.count == MAX_CALLEES_READ ||
+		if (!callee || labs(callee - function) > NEIGHBOURHOOD ||
 		    id_map_get(&seen, callee->start) != NO_ID)
 			continue;
 		id_map_put(&seen, callee->start, 0);

@@ -6,10 +6,10 @@
  *   ~hybrid/dfa.rs (regex-automata)   it refers to this source file, in this crate
  *   ~"row is longer than its table"   it refers to this text; a mere word ranks after a call
  *   ~calls inflate                    it calls this import, which is no commonplace one
- *   ~calls into table.c               the functions that it calls refer to this source file
+ *   ~calls into table.c               the neighbours that it calls refer to this source file
  *
  * Inlining carries evidence from one function into another, so a hint is a guess, which the tilde
- * marks. Only the function and those that it calls are decoded.
+ * marks. Only the function and the neighbours that it calls are decoded.
  */
 #ifndef XREF_CODE_HINT_H
 #define XREF_CODE_HINT_H

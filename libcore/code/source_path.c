@@ -1,7 +1,5 @@
 #include "code/source_path.h"
 
-#include <ctype.h>
-
 #include "base/memory.h"
 #include "base/span.h"
 
@@ -46,11 +44,12 @@ static struct span take_last_component(struct span *path)
 /* Cargo unpacks a crate into NAME-VERSION. */
 static struct span without_version(struct span directory)
 {
-	for (size_t i = 1; i + 1 < directory.length; i++) {
+	for (size_t i = 1; i < directory.length; i++) {
 		struct span rest = span_between(directory.text + i + 1, span_end(directory));
+		uint64_t major;
 
-		if (directory.text[i] == '-' && isdigit((unsigned char)rest.text[0]) &&
-		    span_find(rest, "."))
+		if (directory.text[i] == '-' && span_find(rest, ".") &&
+		    span_to_decimal(span_take_until(&rest, '.'), &major))
 			return (struct span){ directory.text, i };
 	}
 	return directory;

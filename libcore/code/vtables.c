@@ -80,23 +80,39 @@ static bool is_null(struct code_image *image, uint64_t slot_va)
 	       !relocations_find(code_image_relocations(image), slot_va);
 }
 
-/*
- * Steps back over the methods before this one. A null ends the search: it may be where a table
- * without type information begins, and what lies before that is another class's.
- */
+/* The first word of a table is an offset, whereas a type_info has a pointer before its base's. */
+static uint64_t type_info_in(struct code_image *image, uint64_t slot_va)
+{
+	uint64_t offset_va = slot_va - image->binary->word_size;
+
+	return code_image_pointer_at(image, offset_va) == NO_ADDRESS ?
+		       code_image_pointer_at(image, slot_va) :
+		       NO_ADDRESS;
+}
+
+/* Steps back over the methods before this one, which may be imports. */
 static uint64_t type_info_before(struct code_image *image, uint64_t slot_va)
 {
+	size_t word_size = image->binary->word_size;
+
 	for (int i = 0; i < MAX_METHODS; i++) {
-		slot_va -= image->binary->word_size;
+		slot_va -= word_size;
+		/*
+		 * Two nulls may be an abstract class's destructors. Unless they come first, they
+		 * may as well begin a table without type information, which follows another
+		 * class's.
+		 */
 		if (is_null(image, slot_va))
-			break;
+			return is_null(image, slot_va - word_size) ?
+				       type_info_in(image, slot_va - 2 * word_size) :
+				       NO_ADDRESS;
 
 		uint64_t va = code_image_pointer_at(image, slot_va);
 		bool is_import = va == NO_ADDRESS &&
 				 relocations_find(code_image_relocations(image), slot_va);
 
 		if (!is_import && !function_table_find(image->table, va))
-			return va;
+			return type_info_in(image, slot_va);
 	}
 	return NO_ADDRESS;
 }

@@ -94,8 +94,8 @@ show_stripped() {
 
 @test "an inherited method is the base class's" {
 	c++ -O1 -o family.full -x c++ - <<<'
-		struct Base { virtual int size(); virtual int kind(); };
-		struct Heir : Base { int kind() override; };
+		struct Base { virtual ~Base() {} virtual int pure() = 0; virtual int size(); virtual int kind(); };
+		struct Heir : Base { int pure() override { return 0; } int kind() override; };
 		int Base::size() { return 1; }
 		int Base::kind() { return 2; }
 		int Heir::kind() { return 3; }
