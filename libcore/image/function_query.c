@@ -23,7 +23,12 @@ static bool has_name(const struct function *function, const char *name)
 
 	AUTO_FREE char *shown = function_name(function);
 
-	return strcmp(function->symbol, name) == 0 || strcmp(shown, name) == 0;
+	/* Demangling drops the suffix of a .cold part, which is never what its function's name
+	 * means. */
+	bool is_cold_namesake = strstr(function->symbol, ".cold") && !strstr(name, ".cold");
+
+	return strcmp(function->symbol, name) == 0 ||
+	       (strcmp(shown, name) == 0 && !is_cold_namesake);
 }
 
 /* The table keeps one name for each function; the others are only in the symbol tables. */

@@ -100,6 +100,13 @@ assert_calls_agree_with_objdump() {
 	assert_json "$output" '[.callers[].address] == [$main]' --arg main "$(address_of clues.full main)"
 }
 
+@test "a C++ name means the function and not its cold part" {
+	c++ -O2 -o thrower -x c++ - <<<'int checked(int x) { if (x > 9) throw x; return x; } int main() {}'
+	nm thrower | grep -q _Z7checkedi.cold
+	run -0 xref -q -b thrower callees checked --json
+	assert_json "$output" '.address == $hot' --arg hot "$(address_of thrower _Z7checkedi)"
+}
+
 @test "an unknown function is an error that says how to list them" {
 	run -1 xref -b dispatch callers no_such_function
 	assert_contains "$output" "has no function named no_such_function"
