@@ -9,6 +9,8 @@ enum {
 	MAX_CANDIDATES = 6,
 };
 
+#define MIN_PART_OF_BEST_VOTE 0.3F
+
 struct search {
 	const struct matcher *matcher;
 	struct clue_index index;
@@ -28,7 +30,13 @@ static uint32_t holder_count(const struct clue_holders *holders, uint32_t clue)
 
 static void add_mass(const struct search *search, struct clue_mass *mass, uint32_t clue)
 {
-	mass->of_kind[clue_kind_of(search->index.clues.items[clue])] += search->rarity[clue];
+	const struct clue_holders *sides = search->index.sides;
+	enum clue_kind kind = clue_kind_of(search->index.clues.items[clue]);
+
+	if (holder_count(&sides[BEFORE], clue) && holder_count(&sides[AFTER], clue))
+		mass->on_both_sides[kind] += search->rarity[clue];
+	else
+		mass->lone[kind] += search->rarity[clue];
 }
 
 static void search_init(struct search *search, const struct matcher *matcher)
@@ -70,7 +78,7 @@ static bool names_differ(const struct matcher *matcher, uint32_t before, uint32_
 	return old && new &&old != new;
 }
 
-static void propose(struct search *search, uint32_t before, uint32_t clue)
+static void propose(struct search *search, uint32_t clue)
 {
 	const struct clue_holders *holders = &search->index.sides[AFTER];
 	const struct grouping *by_clue = &holders->by_clue;
@@ -80,57 +88,69 @@ static void propose(struct search *search, uint32_t before, uint32_t clue)
 	for (uint32_t i = by_clue->starts[clue]; i < by_clue->starts[clue + 1]; i++) {
 		uint32_t after = holders->held.items[by_clue->items[i]].function;
 
-		if (names_differ(search->matcher, before, after))
-			continue;
 		if (search->votes[after] == 0)
 			vector_push(&search->proposed, after);
 		search->votes[after] += search->rarity[clue];
 	}
 }
 
-/* Large functions share clues with everything, so votes count by the holder's number of clues. */
-static void discount_votes(struct search *search, uint32_t own_clues)
+struct shortlist {
+	uint32_t functions[MAX_CANDIDATES]; /* the most voted first */
+	float votes[MAX_CANDIDATES];
+	size_t count;
+};
+
+static void shortlist_offer(struct shortlist *list, uint32_t function, float votes)
 {
+	if (list->count == MAX_CANDIDATES && votes <= list->votes[MAX_CANDIDATES - 1])
+		return;
+
+	size_t place = list->count < MAX_CANDIDATES ? list->count++ : MAX_CANDIDATES - 1;
+
+	for (; place > 0 && list->votes[place - 1] < votes; place--) {
+		list->functions[place] = list->functions[place - 1];
+		list->votes[place] = list->votes[place - 1];
+	}
+	list->functions[place] = function;
+	list->votes[place] = votes;
+}
+
+/* Large functions share clues with everything, so votes count by the number of clues held. */
+static struct shortlist count_votes(struct search *search, uint32_t before, uint32_t own_clues)
+{
+	struct shortlist list = { 0 };
+
 	vector_for_each(after, &search->proposed) {
 		struct slice clues = search->index.sides[AFTER].of_function[*after];
 
-		search->votes[*after] /= (float)(own_clues + clues.end - clues.first);
+		if (!names_differ(search->matcher, before, *after))
+			shortlist_offer(&list, *after,
+					search->votes[*after] /
+						(float)(own_clues + clues.end - clues.first));
+		search->votes[*after] = 0;
 	}
+	search->proposed.count = 0;
+	while (list.count && list.votes[list.count - 1] < list.votes[0] * MIN_PART_OF_BEST_VOTE)
+		list.count--;
+	return list;
 }
 
-static uint32_t take_most_voted(struct search *search)
-{
-	uint32_t *best = search->proposed.items;
-
-	vector_for_each(after, &search->proposed) {
-		if (search->votes[*after] > search->votes[*best])
-			best = after;
-	}
-
-	uint32_t after = *best;
-
-	*best = search->proposed.items[--search->proposed.count];
-	search->votes[after] = 0;
-	return after;
-}
-
-static void measure(const struct search *search, uint32_t before, uint32_t after,
-		    float signals[SIGNAL_COUNT])
+static void compare(const struct search *search, uint32_t before, uint32_t after,
+		    struct comparison *comparison)
 {
 	const struct build *builds = search->matcher->builds;
 	const struct clue_holders *holders = &search->index.sides[AFTER];
-	const struct fingerprint *prints[] = { &builds[BEFORE].prints.fingerprints[before],
-					       &builds[AFTER].prints.fingerprints[after] };
-	const struct clue_mass *totals[] = { &search->totals[BEFORE][before],
-					     &search->totals[AFTER][after] };
 	struct slice clues = holders->of_function[after];
-	struct clue_mass shared = { 0 };
 
+	*comparison = (struct comparison){
+		.prints = { &builds[BEFORE].prints.fingerprints[before],
+			    &builds[AFTER].prints.fingerprints[after] },
+		.totals = { &search->totals[BEFORE][before], &search->totals[AFTER][after] },
+	};
 	for (uint32_t i = clues.first; i < clues.end; i++) {
 		if (search->held_by[holders->held.items[i].clue] == before)
-			add_mass(search, &shared, holders->held.items[i].clue);
+			add_mass(search, &comparison->shared, holders->held.items[i].clue);
 	}
-	match_measure(prints, totals, &shared, signals);
 }
 
 static void visit_function(struct search *search, uint32_t before, candidate_visitor *visit,
@@ -138,22 +158,20 @@ static void visit_function(struct search *search, uint32_t before, candidate_vis
 {
 	const struct clue_holders *holders = &search->index.sides[BEFORE];
 	struct slice clues = holders->of_function[before];
+	struct comparison comparisons[MAX_CANDIDATES];
 
 	for (uint32_t i = clues.first; i < clues.end; i++) {
 		search->held_by[holders->held.items[i].clue] = before;
-		propose(search, before, holders->held.items[i].clue);
+		propose(search, holders->held.items[i].clue);
 	}
-	discount_votes(search, clues.end - clues.first);
-	for (int taken = 0; taken < MAX_CANDIDATES && search->proposed.count; taken++) {
-		uint32_t after = take_most_voted(search);
-		float signals[SIGNAL_COUNT];
 
-		measure(search, before, after, signals);
-		visit(context, before, after, signals);
-	}
-	vector_for_each(after, &search->proposed)
-		search->votes[*after] = 0;
-	search->proposed.count = 0;
+	struct shortlist list = count_votes(search, before, clues.end - clues.first);
+
+	for (size_t i = 0; i < list.count; i++)
+		compare(search, before, list.functions[i], &comparisons[i]);
+	match_measure(comparisons, list.count);
+	for (size_t i = 0; i < list.count; i++)
+		visit(context, before, list.functions[i], comparisons[i].signals);
 }
 
 void matcher_visit_candidates(const struct matcher *matcher, candidate_visitor *visit,

@@ -3,7 +3,7 @@
 
 #include "analyze/matcher.h"
 
-/* A logistic model, fitted by `tests/bench/match --fit`, which prints this file. */
+/* A logistic model, fitted by `tests/bench/match --fit`, which prints the weights. */
 static const float weights[SIGNAL_COUNT] = {
 #include "analyze/match_weights.def"
 };
@@ -19,52 +19,61 @@ static const enum match_method methods[CLUE_KIND_COUNT] = {
 	[CLUE_PLACE] = MATCH_ADDRESS_ORDER,
 };
 
-static float log_ratio(uint32_t a, uint32_t b)
-{
-	return logf(((float)MAX(a, b) + 1) / ((float)MIN(a, b) + 1));
-}
-
-/* The part of their instructions that both have, in any order. */
-static float shape_likeness(const struct fingerprint *old, const struct fingerprint *new)
-{
-	uint32_t common = 0;
-
-	for (size_t i = 0; i < SHAPE_BUCKETS; i++)
-		common += MIN(old->shapes[i], new->shapes[i]);
-	return (float)common / (float)MAX(old->instructions + new->instructions - common, 1U);
-}
-
 static float damped(float mass)
 {
 	return mass > 0 ? logf(1 + mass) : 0;
 }
 
-void match_measure(const struct fingerprint *const prints[SIDE_COUNT],
-		   const struct clue_mass *const totals[SIDE_COUNT], const struct clue_mass *shared,
-		   float signals[SIGNAL_COUNT])
+static size_t first_signal_of(size_t kind)
 {
-	const struct fingerprint *old = prints[BEFORE];
-	const struct fingerprint *new = prints[AFTER];
-	float size = damped((float)MIN(old->instructions, new->instructions));
-	float likeness = shape_likeness(old, new);
+	return SIGNAL_FIRST_OF_CLUES + SIGNALS_PER_CLUE_KIND * kind;
+}
+
+static void measure_code(struct comparison *comparison)
+{
+	const struct fingerprint *old = comparison->prints[BEFORE];
+	const struct fingerprint *new = comparison->prints[AFTER];
+	float *signals = comparison->signals;
 
 	signals[SIGNAL_BIAS] = 1;
-	signals[SIGNAL_SIZE] = size;
-	signals[SIGNAL_SIZE_DIFFERENCE] = log_ratio(old->instructions, new->instructions);
-	signals[SIGNAL_FLOW_DIFFERENCE] = log_ratio(old->branches, new->branches) +
-					  log_ratio(old->loops, new->loops) +
-					  log_ratio(old->calls, new->calls);
-	signals[SIGNAL_SHAPE_LIKENESS] = likeness;
-	signals[SIGNAL_SHAPE_LIKENESS_BY_SIZE] = likeness * size;
-	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
-		float *signal = &signals[SIGNAL_FIRST_OF_CLUES + SIGNALS_PER_CLUE_KIND * kind];
-		float both = shared->of_kind[kind];
-		float either = totals[BEFORE]->of_kind[kind] + totals[AFTER]->of_kind[kind] - both;
+	signals[SIGNAL_SIZE] = damped((float)MIN(old->instructions, new->instructions));
+	signals[SIGNAL_ONE_IS_PART] = old->is_part != new->is_part;
+}
 
-		signal[0] = damped(both);
-		signal[1] = damped(either - both);
-		signal[2] = both > 0 ? both / either : 0;
+static void measure_clues(struct comparison *comparison, size_t kind)
+{
+	const struct clue_mass *old = comparison->totals[BEFORE];
+	const struct clue_mass *new = comparison->totals[AFTER];
+	float *signals = &comparison->signals[first_signal_of(kind)];
+	float both = comparison->shared.on_both_sides[kind];
+	float astray = old->on_both_sides[kind] + new->on_both_sides[kind] - 2 * both;
+
+	signals[CLUES_SHARED] = damped(both);
+	signals[CLUES_ASTRAY] = damped(astray);
+	signals[CLUES_LONE] = damped(old->lone[kind] + new->lone[kind]);
+	signals[CLUES_SHARED_FRACTION] = both > 0 ? both / (both + astray) : 0;
+	signals[CLUES_BEHIND] = astray - both; /* until measure_from_best() */
+}
+
+static void measure_from_best(struct comparison *rivals, size_t count, size_t signal)
+{
+	float best = INFINITY;
+
+	for (size_t i = 0; i < count; i++)
+		best = MIN(best, rivals[i].signals[signal]);
+	for (size_t i = 0; i < count; i++)
+		rivals[i].signals[signal] = damped(rivals[i].signals[signal] - best);
+}
+
+void match_measure(struct comparison *rivals, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		measure_code(&rivals[i]);
+		for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++)
+			measure_clues(&rivals[i], kind);
 	}
+	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++)
+		measure_from_best(rivals, count, first_signal_of(kind) + CLUES_BEHIND);
 }
 
 static float weighted_sum(const float signals[SIGNAL_COUNT], size_t first, size_t count)
@@ -87,9 +96,9 @@ enum match_method match_best_method(const float signals[SIGNAL_COUNT])
 	enum match_method best = MATCH_INSTRUCTIONS;
 
 	for (size_t kind = 0; kind < CLUE_KIND_COUNT; kind++) {
-		size_t first = SIGNAL_FIRST_OF_CLUES + SIGNALS_PER_CLUE_KIND * kind;
+		size_t first = first_signal_of(kind);
 
-		if (signals[first] > 0)
+		if (signals[first + CLUES_SHARED] > 0)
 			support[methods[kind]] +=
 				weighted_sum(signals, first, SIGNALS_PER_CLUE_KIND);
 	}

@@ -79,28 +79,41 @@ void clue_index_deinit(struct clue_index *index);
 
 /* ---- match_score.c ---- */
 
+enum clue_signal {
+	CLUES_SHARED,
+	CLUES_ASTRAY, /* one of the two has them, and on the other side a rival does */
+	CLUES_LONE,   /* nothing on the other side has them */
+	CLUES_SHARED_FRACTION,
+	CLUES_BEHIND, /* how much better the best rival does: tells instances of a template apart */
+	SIGNALS_PER_CLUE_KIND,
+};
+
 /* What is measured about a candidate. Its score is the weighted sum: log odds against "none". */
 enum signal {
 	SIGNAL_BIAS,
 	SIGNAL_SIZE,
-	SIGNAL_SIZE_DIFFERENCE,
-	SIGNAL_FLOW_DIFFERENCE,
-	SIGNAL_SHAPE_LIKENESS,
-	SIGNAL_SHAPE_LIKENESS_BY_SIZE,
-	/* For each kind of clue: how much is shared, how much is not, and the shared fraction. */
+	SIGNAL_ONE_IS_PART,
+	/* For each kind of clue: see enum clue_signal. */
 	SIGNAL_FIRST_OF_CLUES,
-	SIGNALS_PER_CLUE_KIND = 3,
 	SIGNAL_COUNT = SIGNAL_FIRST_OF_CLUES + SIGNALS_PER_CLUE_KIND * CLUE_KIND_COUNT,
 };
 
 /* Sums of clues, each weighted by its rarity. */
 struct clue_mass {
-	float of_kind[CLUE_KIND_COUNT];
+	float on_both_sides[CLUE_KIND_COUNT];
+	float lone[CLUE_KIND_COUNT];
 };
 
-void match_measure(const struct fingerprint *const prints[SIDE_COUNT],
-		   const struct clue_mass *const totals[SIDE_COUNT], const struct clue_mass *shared,
-		   float signals[SIGNAL_COUNT]);
+/* A function of BEFORE and one of its candidates. */
+struct comparison {
+	const struct fingerprint *prints[SIDE_COUNT];
+	const struct clue_mass *totals[SIDE_COUNT];
+	struct clue_mass shared;
+	float signals[SIGNAL_COUNT];
+};
+
+/* Fills in the signals of all the candidates of one function. */
+void match_measure(struct comparison *rivals, size_t count);
 float match_score(const float signals[SIGNAL_COUNT]);
 enum match_method match_best_method(const float signals[SIGNAL_COUNT]);
 

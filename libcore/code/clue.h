@@ -7,7 +7,7 @@
 enum clue_kind {
 	/* What one binary tells by itself. */
 	CLUE_BODY,     /* all of its instructions, with their numbers, strings and imports */
-	CLUE_OUTLINE,  /* all of its instructions, by shape alone */
+	CLUE_OUTLINE,  /* all of its instructions, by shape alone, and so its control flow */
 	CLUE_SEQUENCE, /* a few instructions in a row */
 	CLUE_STRING,
 	CLUE_IMPORT,

@@ -3,7 +3,7 @@
 enum {
 	STACK_POINTER = 4,
 	/* Only the sequences with the lowest hashes are kept: like functions keep like ones. */
-	KEPT_SEQUENCES = 24,
+	KEPT_SEQUENCES = 32,
 	/* Text without an end runs on into its neighbour, so its start is a clue of its own. */
 	TEXT_START_LENGTH = 10,
 	/* How far a table that code points to is searched for functions. */
@@ -102,11 +102,13 @@ static void add_address(struct reader *reader, uint64_t va, bool is_loaded)
 }
 
 /* Code that runs at a fixed address has addresses among its plain numbers. */
-static void add_number(struct reader *reader, enum clue_kind kind, int64_t number)
+static void add_number(struct reader *reader, enum clue_kind kind, int64_t number, uint32_t use)
 {
 	if (!reader->binary->is_position_independent &&
 	    binary_segment_at(reader->binary, (uint64_t)number))
 		add_address(reader, (uint64_t)number, false);
+	else if (number >= INT8_MIN && number <= UINT8_MAX) /* says little without its use */
+		add_content(reader, kind, hash_mix(use, (uint64_t)number));
 	else
 		add_content(reader, kind, (uint64_t)number);
 }
@@ -120,21 +122,17 @@ static void add_operands(struct reader *reader, const struct instruction *instru
 		add_address(reader, instruction->data_va,
 			    instruction->operation != OPERATION_LOAD_ADDRESS);
 	else if (operand->is_memory && operand->base != STACK_POINTER && operand->displacement > 0)
-		add_number(reader, CLUE_FIELD, operand->displacement);
+		add_number(reader, CLUE_FIELD, operand->displacement, 0);
 	if (instruction->has_immediate)
-		add_number(reader, CLUE_CONSTANT, instruction->immediate);
+		add_number(reader, CLUE_CONSTANT, instruction->immediate, instruction->shape);
 }
 
-static void add_flow(struct reader *reader, const struct instruction *instruction)
+static void add_target(struct reader *reader, const struct instruction *instruction)
 {
 	const struct function *function = reader->function;
 	uint64_t target_va = instruction->target_va;
 
-	reader->print->calls += instruction->flow == FLOW_CALL;
-	reader->print->branches += instruction->flow == FLOW_CONDITIONAL_JUMP;
-	if (target_va >= function->start && target_va < function->end)
-		reader->print->loops += target_va <= instruction->va;
-	else if (target_va != NO_ADDRESS)
+	if (target_va != NO_ADDRESS && (target_va < function->start || target_va >= function->end))
 		add_destination(reader, code_image_destination(reader->image, instruction));
 }
 
@@ -156,18 +154,15 @@ static void keep_if_low(struct reader *reader, uint64_t sequence)
 static void add_instruction(struct reader *reader, const struct instruction *instruction)
 {
 	struct fingerprint *print = reader->print;
-	uint16_t *bucket = &print->shapes[instruction->shape % SHAPE_BUCKETS];
 
 	print->instructions++;
-	if (*bucket < UINT16_MAX)
-		++*bucket;
 	print->outline = hash_mix(print->outline, instruction->shape);
 	print->body = hash_mix(print->body, instruction->shape);
 	reader->recent[2] = reader->recent[1];
 	reader->recent[1] = reader->recent[0];
 	reader->recent[0] = instruction->shape;
 	add_operands(reader, instruction);
-	add_flow(reader, instruction);
+	add_target(reader, instruction);
 	keep_if_low(reader,
 		    hash_mix(hash_mix(reader->recent[0], reader->recent[1]), reader->recent[2]));
 }
@@ -186,6 +181,7 @@ static void read_function(struct reader *reader, uint32_t index)
 	reader->print = print;
 	reader->sequence_count = 0;
 	memset(reader->recent, 0, sizeof(reader->recent));
+	print->is_part = code_image_is_part(reader->image, function);
 	print->clues.first = (uint32_t)set->clues.count;
 	print->references.first = (uint32_t)set->references.count;
 	print->variables.first = (uint32_t)set->variables.count;

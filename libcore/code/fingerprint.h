@@ -1,16 +1,14 @@
 /*
  * What stays the same about a function when its program is built again.
  *
- * A fingerprint is blind to addresses, registers and padding. It holds the function's clues, a
- * histogram of its instructions, and its references to other functions and to variables.
+ * A fingerprint is blind to addresses, registers and padding. It holds the function's clues,
+ * and its references to other functions and to variables.
  */
 #ifndef XREF_CODE_FINGERPRINT_H
 #define XREF_CODE_FINGERPRINT_H
 
 #include "code/clue.h"
 #include "code/data_clues.h"
-
-enum { SHAPE_BUCKETS = 128 };
 
 /* Items `first` to `end` - 1 of one of the set's vectors. */
 struct slice {
@@ -29,13 +27,10 @@ struct fingerprint {
 	uint64_t body;	  /* its CLUE_BODY */
 	uint64_t outline; /* its CLUE_OUTLINE */
 	uint32_t instructions;
-	uint32_t branches;
-	uint32_t loops;
-	uint32_t calls;
+	bool is_part;	    /* a piece of a function, such as a .cold part */
 	struct slice clues; /* may repeat */
 	struct slice references;
 	struct slice variables;
-	uint16_t shapes[SHAPE_BUCKETS];
 };
 
 struct fingerprint_set {

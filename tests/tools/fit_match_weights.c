@@ -14,10 +14,14 @@
 #include "analyze/matcher.h"
 #include "base/input.h"
 
-enum { NEWTON_STEPS = 15, MAX_OPTIONS = 64 };
+enum { NEWTON_STEPS = 25, MAX_OPTIONS = 64 };
 
 /* Keeps weights near 0 where the examples say little. */
 #define RIDGE 0.5
+/* Whole steps overshoot where a weight meets its bound. */
+#define STEP 0.5
+/* Options this unlikely are left out of the curvature, which is most of the work. */
+#define NEGLIGIBLE_CHANCE 1e-3
 /* A pair of builds counts by the square root of its size; at this size, in full. */
 #define EXAMPLES_PER_PAIR 1000.0
 
@@ -145,11 +149,12 @@ static void add_choice(newton_system system, const struct option *options,
 
 		for (size_t i = 0; i < SIGNAL_COUNT; i++) {
 			signals[i] = options[n].signals[i];
-			mean[i] += chance * signals[i];
+			mean[i] += chance > NEGLIGIBLE_CHANCE ? chance * signals[i] : 0;
 			system[i][SIGNAL_COUNT] +=
 				choice->importance * (options[n].is_right - chance) * signals[i];
 		}
-		add_outer_product(system, signals, choice->importance * chance);
+		if (chance > NEGLIGIBLE_CHANCE)
+			add_outer_product(system, signals, choice->importance * chance);
 	}
 	add_outer_product(system, mean, -choice->importance);
 }
@@ -167,6 +172,17 @@ static void solve(newton_system system)
 	}
 }
 
+/* A shared clue may only count for a pair, and any other only against: no quirks of the data. */
+static double allowed_sign(size_t signal)
+{
+	if (signal < SIGNAL_FIRST_OF_CLUES)
+		return 0;
+
+	size_t place = (signal - SIGNAL_FIRST_OF_CLUES) % SIGNALS_PER_CLUE_KIND;
+
+	return place == CLUES_SHARED || place == CLUES_SHARED_FRACTION ? 1 : -1;
+}
+
 static void improve(const struct examples *examples, double *weights)
 {
 	newton_system system = { 0 };
@@ -177,9 +193,17 @@ static void improve(const struct examples *examples, double *weights)
 	}
 	vector_for_each(choice, &examples->choices)
 		add_choice(system, &examples->options.items[choice->first], choice, weights);
+	/* A weight at 0 stays there while the slope points to the forbidden side. */
+	for (size_t i = 0; i < SIGNAL_COUNT; i++) {
+		if (weights[i] == 0 && allowed_sign(i) * system[i][SIGNAL_COUNT] < 0)
+			system[i][i] = 1e30;
+	}
 	solve(system);
-	for (size_t i = 0; i < SIGNAL_COUNT; i++)
-		weights[i] += system[i][SIGNAL_COUNT] / system[i][i];
+	for (size_t i = 0; i < SIGNAL_COUNT; i++) {
+		weights[i] += STEP * system[i][SIGNAL_COUNT] / system[i][i];
+		if (allowed_sign(i) * weights[i] < 0 || fabs(weights[i]) < 1e-12)
+			weights[i] = 0;
+	}
 }
 
 static void print_weights(const double *weights)
