@@ -44,26 +44,35 @@ static void weigh_candidate(void *context, uint32_t before, uint32_t after,
 			    const float signals[SIGNAL_COUNT])
 {
 	struct round *round = context;
-	double odds = exp(match_score(signals));
+	double odds = exp((double)match_score(signals));
 
 	if (round->observe)
 		round->observe(round->context, before, after, signals);
 	round->total_odds[BEFORE][before] += odds;
 	round->total_odds[AFTER][after] += odds;
-	if (odds > 1)
+	if (odds > 1 && match_has_substance(signals))
 		vector_push(&round->candidates,
 			    (struct candidate){ { { before, after }, match_best_method(signals) },
 						odds });
 }
 
 /* Against every rival for either function, and against there being no counterpart at all. */
-static float confidence_of(const struct round *round, const struct candidate *candidate)
+static double chance_of(const struct round *round, const struct candidate *candidate)
 {
 	const uint32_t *functions = candidate->pair.functions;
 	double all = 1 + round->total_odds[BEFORE][functions[BEFORE]] +
 		     round->total_odds[AFTER][functions[AFTER]] - candidate->odds;
 
-	return fminf((float)(candidate->odds / all), MAX_HEURISTIC_CONFIDENCE);
+	return candidate->odds / all;
+}
+
+/*
+ * The model takes earlier pairs for certain and its clues for independent, so it is too sure near
+ * 1. This curve follows how often its pairs were right; tests/bench/match checks it.
+ */
+static float confidence_of(double chance)
+{
+	return fminf((float)(1 - 0.4 * sqrt(fmax(1 - chance, 0))), MAX_HEURISTIC_CONFIDENCE);
 }
 
 /* Returns whether another round at this threshold is worth its time. */
@@ -82,8 +91,10 @@ static bool run_round(struct matcher *matcher, float threshold, candidate_visito
 
 	/* Every threshold is above one half, so no function can win twice. */
 	vector_for_each(candidate, &round.candidates) {
-		candidate->pair.confidence = confidence_of(&round, candidate);
-		if (candidate->pair.confidence >= threshold)
+		double chance = chance_of(&round, candidate);
+
+		candidate->pair.confidence = confidence_of(chance);
+		if (chance >= threshold)
 			matcher_add_pair(matcher, candidate->pair);
 	}
 	free(round.candidates.items);

@@ -33,6 +33,7 @@ static void add_mass(const struct search *search, struct clue_mass *mass, uint32
 	const struct clue_holders *sides = search->index.sides;
 	enum clue_kind kind = clue_kind_of(search->index.clues.items[clue]);
 
+	mass->code_clues += clue_is_piece_of_code(kind);
 	if (holder_count(&sides[BEFORE], clue) && holder_count(&sides[AFTER], clue))
 		mass->on_both_sides[kind] += search->rarity[clue];
 	else

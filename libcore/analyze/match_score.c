@@ -3,6 +3,9 @@
 
 #include "analyze/matcher.h"
 
+/* Prologues and the commonest constants give unrelated functions a little less. */
+#define MIN_COMMON_CODE 0.2F
+
 /* A logistic model, fitted by `tests/bench/match --fit`, which prints the weights. */
 static const float weights[SIGNAL_COUNT] = {
 #include "analyze/match_weights.def"
@@ -33,11 +36,15 @@ static void measure_code(struct comparison *comparison)
 {
 	const struct fingerprint *old = comparison->prints[BEFORE];
 	const struct fingerprint *new = comparison->prints[AFTER];
+	uint32_t fewer_clues =
+		MIN(comparison->totals[BEFORE]->code_clues, comparison->totals[AFTER]->code_clues);
 	float *signals = comparison->signals;
 
 	signals[SIGNAL_BIAS] = 1;
 	signals[SIGNAL_SIZE] = damped((float)MIN(old->instructions, new->instructions));
 	signals[SIGNAL_ONE_IS_PART] = old->is_part != new->is_part;
+	signals[SIGNAL_COMMON_CODE] =
+		(float)comparison->shared.code_clues / (float)MAX(fewer_clues, 1U);
 }
 
 static void measure_clues(struct comparison *comparison, size_t kind)
@@ -88,6 +95,12 @@ static float weighted_sum(const float signals[SIGNAL_COUNT], size_t first, size_
 float match_score(const float signals[SIGNAL_COUNT])
 {
 	return weighted_sum(signals, 0, SIGNAL_COUNT);
+}
+
+bool match_has_substance(const float signals[SIGNAL_COUNT])
+{
+	return signals[SIGNAL_COMMON_CODE] >= MIN_COMMON_CODE ||
+	       signals[first_signal_of(CLUE_LABEL) + CLUES_SHARED] > 0;
 }
 
 enum match_method match_best_method(const float signals[SIGNAL_COUNT])

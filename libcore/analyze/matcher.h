@@ -6,7 +6,7 @@
 #include "code/fingerprint.h"
 
 /* Only a name makes a pair certain. */
-#define MAX_HEURISTIC_CONFIDENCE 0.999F
+#define MAX_HEURISTIC_CONFIDENCE 0.995F
 
 /* For each key 0, 1, 2, ... a list of ids: items[starts[key]] up to items[starts[key + 1]]. */
 struct grouping {
@@ -93,6 +93,7 @@ enum signal {
 	SIGNAL_BIAS,
 	SIGNAL_SIZE,
 	SIGNAL_ONE_IS_PART,
+	SIGNAL_COMMON_CODE, /* the part of the smaller one's code clues that the other has too */
 	/* For each kind of clue: see enum clue_signal. */
 	SIGNAL_FIRST_OF_CLUES,
 	SIGNAL_COUNT = SIGNAL_FIRST_OF_CLUES + SIGNALS_PER_CLUE_KIND * CLUE_KIND_COUNT,
@@ -102,6 +103,7 @@ enum signal {
 struct clue_mass {
 	float on_both_sides[CLUE_KIND_COUNT];
 	float lone[CLUE_KIND_COUNT];
+	uint32_t code_clues; /* a plain count of those that are pieces of its own code */
 };
 
 /* A function of BEFORE and one of its candidates. */
@@ -115,6 +117,10 @@ struct comparison {
 /* Fills in the signals of all the candidates of one function. */
 void match_measure(struct comparison *rivals, size_t count);
 float match_score(const float signals[SIGNAL_COUNT]);
+
+/* False where only their places speak for two functions: one may have replaced the other. */
+bool match_has_substance(const float signals[SIGNAL_COUNT]);
+
 enum match_method match_best_method(const float signals[SIGNAL_COUNT]);
 
 /* ---- match_candidates.c ---- */

@@ -58,4 +58,9 @@ static inline enum clue_kind clue_kind_of(uint64_t clue)
 	return (enum clue_kind)(clue & ((1 << CLUE_KIND_BITS) - 1));
 }
 
+static inline bool clue_is_piece_of_code(enum clue_kind kind)
+{
+	return (kind >= CLUE_SEQUENCE && kind <= CLUE_FIELD) || kind == CLUE_CALLEE;
+}
+
 #endif
