@@ -1,0 +1,47 @@
+/*
+ * A way of putting a plan's probes into a process and getting their hits back.
+ *
+ * Attaching, starting, stopping and detaching are separate steps. Probes go live one by one, and a
+ * window that opened meanwhile would lack events, so nothing is recorded before start().
+ */
+#ifndef XREF_TRACER_BACKEND_H
+#define XREF_TRACER_BACKEND_H
+
+#include "process/process.h"
+#include "window/builder.h"
+
+/* All of it outlives the backend. */
+struct attachment {
+	const struct process *process;
+	const struct plan *plan;
+	int file_fd; /* the target, as the process has it mapped */
+};
+
+/* The first member of each backend's own structure. */
+struct backend {
+	const char *name;
+	struct error *(*start)(struct backend *backend);
+	/* Delivers the hits from before the call. */
+	struct error *(*drain)(struct backend *backend, struct window_builder *builder);
+	/* Stops recording, and delivers the rest. */
+	struct error *(*stop)(struct backend *backend, struct window_builder *builder);
+	/* Removes everything from the kernel and frees the backend, also when it returns an error.
+	 */
+	struct error *(*detach)(struct backend *backend);
+	/* Optional: a thread has exited inside a window. */
+	void (*forget_thread)(struct backend *backend, uint32_t tid);
+	/* Optional: adds members to the probe_ready line. */
+	void (*describe)(const struct backend *backend, cJSON *object);
+};
+
+/* With `must_be_quick`, fails rather than take minutes over many probes on an old kernel. */
+MUST_CHECK struct error *bpf_backend_attach(const struct attachment *attachment, bool must_be_quick,
+					    struct backend **backend);
+
+MUST_CHECK struct error *tracefs_backend_attach(const struct attachment *attachment,
+						struct backend **backend);
+
+/* The kernel's own ENOTSUPP, with which it refuses an instruction. libc has no text for it. */
+enum { ERRNO_INSTRUCTION_REFUSED = 524 };
+
+#endif

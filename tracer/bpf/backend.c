@@ -1,0 +1,264 @@
+/* The BPF backend: loads probes.bpf.c with the plan's rules, and reads its ring buffer. */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "bpf/links.h"
+#include "bpf/settings.h"
+/* Generated, and not up to this project's warnings. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#include "probes.skel.h"
+#pragma GCC diagnostic pop
+
+/* Beyond this, tracefs is sooner done than a perf link each. */
+enum { MAX_QUICK_PERF_LINKS = 16 };
+
+struct bpf_backend {
+	struct backend base;
+	struct attachment attachment;
+	struct probes_bpf *program;
+	struct links links;
+	struct ring_buffer *ring;
+	struct window_builder *builder; /* while draining */
+	uint64_t drain_end_ns;
+	uint64_t reported_lost;
+};
+
+static struct error *find_pid_namespace(const struct process *process,
+					struct program_settings *settings)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/ns/pid", process->pid);
+	struct stat ours;
+	struct stat theirs;
+
+	if (is_in_initial_pid_namespace())
+		return NULL;
+	if (stat("/proc/self/ns/pid", &ours) < 0 || stat(path, &theirs) < 0)
+		return error_errno("%s", path);
+	if (!is_same_file(&ours, &theirs))
+		return error_new("process %d is in a container within xref's own; run xref in the "
+				 "same one, or on the host",
+				 process->pid);
+	/* The kernel's own encoding of a device number. */
+	settings->namespace_device = (uint64_t)major(ours.st_dev) << 20 | minor(ours.st_dev);
+	settings->namespace_inode = ours.st_ino;
+	return NULL;
+}
+
+/* Without strings, the ring holds all of --max-events even if xref gets no time to read it. */
+static uint32_t ring_size(const struct plan *plan)
+{
+	vector_for_each(probe, &plan->probes) {
+		if (probe->fetches.count)
+			return 32 * MEBIBYTE;
+	}
+	return 8 * MEBIBYTE;
+}
+
+static struct error *configure(struct bpf_backend *backend, bool is_multi)
+{
+	const struct plan *plan = backend->attachment.plan;
+	struct probes_bpf *program = backend->program;
+	struct program_settings *settings = &program->rodata->settings;
+	uint32_t fetch_count = 1; /* a map cannot be empty */
+
+	settings->slide = plan->slide;
+	settings->pid = (uint32_t)backend->attachment.process->pid;
+	settings->may_sleep = is_multi;
+	vector_for_each(filter, &plan->filters)
+		settings->filters[settings->filter_count++] = *filter;
+	vector_for_each(probe, &plan->probes) {
+		settings->max_value_count = MAX(settings->max_value_count, probe->rule.value_count);
+		fetch_count += probe->rule.value_count;
+	}
+	bpf_map__set_max_entries(program->maps.rules, (uint32_t)plan->probes.count);
+	bpf_map__set_max_entries(program->maps.fetches, fetch_count);
+	bpf_map__set_max_entries(program->maps.records, ring_size(plan));
+	if (is_multi) {
+		bpf_program__set_expected_attach_type(
+			program->progs.on_hit, (enum bpf_attach_type)ATTACH_TYPE_UPROBE_MULTI);
+		bpf_program__set_flags(program->progs.on_hit, BPF_F_SLEEPABLE);
+	}
+	return find_pid_namespace(backend->attachment.process, settings);
+}
+
+static struct error *store_rules(const struct bpf_backend *backend)
+{
+	int rules_fd = bpf_map__fd(backend->program->maps.rules);
+	int fetches_fd = bpf_map__fd(backend->program->maps.fetches);
+	uint32_t rule_key = 0;
+	uint32_t fetch_key = 0;
+
+	vector_for_each(probe, &backend->attachment.plan->probes) {
+		struct probe_rule rule = probe->rule;
+
+		rule.first_fetch = fetch_key;
+		if (bpf_map_update_elem(rules_fd, &rule_key, &rule, BPF_ANY))
+			return error_errno("cannot fill a BPF map");
+		rule_key++;
+		vector_for_each(placed, &probe->fetches) {
+			if (bpf_map_update_elem(fetches_fd, &fetch_key, &placed->fetch.rule,
+						BPF_ANY))
+				return error_errno("cannot fill a BPF map");
+			fetch_key++;
+		}
+	}
+	return NULL;
+}
+
+static int on_record(void *context, void *bytes, size_t size)
+{
+	struct bpf_backend *backend = context;
+	const struct hit *hit = bytes;
+	struct hit_record record;
+
+	memcpy(&record, bytes, MIN(size, sizeof(record)));
+	backend->reported_lost += hit->lost_before;
+	window_builder_add(backend->builder, &record);
+	/* A busy target refills the ring as fast as it is read. */
+	return hit->time_ns > backend->drain_end_ns || backend->builder->limit_reached ? -EAGAIN :
+											 0;
+}
+
+static void unload(struct bpf_backend *backend)
+{
+	links_close(&backend->links);
+	ring_buffer__free(TAKE(backend->ring));
+	probes_bpf__destroy(TAKE(backend->program));
+}
+
+static struct error *load_and_attach(struct bpf_backend *backend, bool is_multi)
+{
+	unload(backend);
+	backend->program = probes_bpf__open();
+	if (!backend->program)
+		return error_errno("cannot open the BPF program");
+	TRY(configure(backend, is_multi));
+	if (probes_bpf__load(backend->program))
+		return error_errno("cannot load the BPF program");
+	TRY(store_rules(backend));
+	backend->ring = ring_buffer__new(bpf_map__fd(backend->program->maps.records), on_record,
+					 backend, NULL);
+	if (!backend->ring)
+		return error_errno("cannot map the BPF ring buffer");
+	return (is_multi ? links_attach_multi : links_attach_each)(
+		&backend->links, backend->program->progs.on_hit, &backend->attachment);
+}
+
+static struct error *attach(struct bpf_backend *backend, bool must_be_quick)
+{
+	const struct process *process = backend->attachment.process;
+	size_t probe_count = backend->attachment.plan->probes.count;
+
+	if (process->living_tid != process->pid)
+		return error_new("the main thread of process %d has exited, and BPF would record "
+				 "nothing of the others; use --backend tracefs",
+				 process->pid);
+	if (!getenv("XREF_NO_UPROBE_MULTI")) {
+		struct error *error = load_and_attach(backend, true);
+
+		/* That is how a kernel says that it does not know the attach type. */
+		if (!error || (error->errno_value != EINVAL && error->errno_value != E2BIG))
+			return error;
+		error_destroy(error);
+	}
+	if (must_be_quick && probe_count > MAX_QUICK_PERF_LINKS)
+		return error_new(
+			"without uprobe_multi (Linux 6.6), %zu probes would take about %zu s "
+			"to remove",
+			probe_count, probe_count / 10);
+	return load_and_attach(backend, false);
+}
+
+static struct error *start(struct backend *base)
+{
+	((struct bpf_backend *)base)->program->bss->is_recording = true;
+	return NULL;
+}
+
+static struct error *drain(struct backend *base, struct window_builder *builder)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+
+	backend->builder = builder;
+	backend->drain_end_ns = backend->program->bss->is_recording ? monotonic_ns() : UINT64_MAX;
+
+	int result = ring_buffer__consume(backend->ring);
+
+	return result >= 0 || result == -EAGAIN ? NULL :
+						  error_errno("cannot read the BPF ring buffer");
+}
+
+/* A loss is reported by the thread's next record. These threads sent none. */
+static void report_last_losses(struct bpf_backend *backend, struct window_builder *builder)
+{
+	int fd = bpf_map__fd(backend->program->maps.threads);
+	struct thread_state state;
+	uint32_t tid = 0;
+
+	if (backend->program->bss->lost_total == backend->reported_lost)
+		return;
+	while (bpf_map_get_next_key(fd, &tid, &tid) == 0) {
+		if (bpf_map_lookup_elem(fd, &tid, &state) == 0 && state.lost) {
+			window_builder_lose(builder, tid, state.lost);
+			backend->reported_lost += state.lost;
+		}
+	}
+	/* The rest are of threads that found the map full, and so have no window. */
+	window_builder_lose(builder, NO_ID,
+			    backend->program->bss->lost_total - backend->reported_lost);
+}
+
+static struct error *stop(struct backend *base, struct window_builder *builder)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+
+	backend->program->bss->is_recording = false;
+	/* This waits for the runs of the program that are under way, which makes the counts final.
+	 */
+	links_close(&backend->links);
+	TRY(drain(base, builder));
+	report_last_losses(backend, builder);
+	return NULL;
+}
+
+static void forget_thread(struct backend *base, uint32_t tid)
+{
+	int fd = bpf_map__fd(((struct bpf_backend *)base)->program->maps.threads);
+
+	bpf_map_delete_elem(fd, &tid);
+}
+
+static struct error *detach(struct backend *base)
+{
+	unload((struct bpf_backend *)base);
+	free(base);
+	return NULL;
+}
+
+struct error *bpf_backend_attach(const struct attachment *attachment, bool must_be_quick,
+				 struct backend **attached)
+{
+	struct bpf_backend *backend = xcalloc(1, sizeof(*backend));
+
+	backend->base = (struct backend){ "bpf", start, drain, stop, detach, forget_thread };
+	backend->attachment = *attachment;
+	/* The verifier's log is for whoever works on the program. */
+	if (!getenv("XREF_BPF_LOG"))
+		libbpf_set_print(NULL);
+
+	struct error *error = attach(backend, must_be_quick);
+
+	if (!error) {
+		*attached = &backend->base;
+		return NULL;
+	}
+	detach(&backend->base);
+	if (error->errno_value == EPERM)
+		return error_advise(error, "BPF needs root, or CAP_BPF and CAP_PERFMON");
+	return error;
+}

@@ -1,0 +1,28 @@
+/* Attaching the BPF program to a plan's probes. Closing the links removes them. */
+#ifndef XREF_TRACER_BPF_LINKS_H
+#define XREF_TRACER_BPF_LINKS_H
+
+#include <bpf/libbpf.h>
+
+#include "backend.h"
+
+/* BPF_TRACE_UPROBE_MULTI, of Linux 6.6, which older headers lack. */
+enum { ATTACH_TYPE_UPROBE_MULTI = 48 };
+
+/* Starts out zeroed. */
+struct links {
+	VECTOR(int) multi_fds;
+	VECTOR(struct bpf_link *) perf_links;
+};
+
+/* One link for all probes, and one more for uretprobes. The program must expect that type. */
+MUST_CHECK struct error *links_attach_multi(struct links *links, const struct bpf_program *program,
+					    const struct attachment *attachment);
+
+/* A perf link each, which takes a tenth of a second to close. */
+MUST_CHECK struct error *links_attach_each(struct links *links, const struct bpf_program *program,
+					   const struct attachment *attachment);
+
+void links_close(struct links *links);
+
+#endif

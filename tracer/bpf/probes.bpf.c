@@ -1,0 +1,269 @@
+/*
+ * The one program behind every probe. The attachment's cookie says which rule applies.
+ *
+ * It keeps a gate for each thread, and sends a record only for a hit inside a window. It never
+ * wakes the reader, which would cost more than the probe itself; the reader polls.
+ */
+#include <asm/ptrace.h>
+#include <linux/bpf.h>
+#include <stddef.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/settings.h"
+
+const volatile struct program_settings settings;
+bool is_recording;
+uint64_t lost_total;
+
+/* The loader sizes these three. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, uint32_t);
+	__type(value, struct probe_rule);
+} rules SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, uint32_t);
+	__type(value, struct fetch_rule);
+} fetches SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} records SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_THREADS_IN_WINDOWS);
+	__type(key, uint32_t);
+	__type(value, struct thread_state);
+} threads SEC(".maps");
+
+/* A record without its strings, which would not fit on the stack. */
+struct short_record {
+	struct hit hit;
+	struct hit_numbers numbers;
+};
+
+static __always_inline const void *user_pointer(uint64_t address)
+{
+	return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* A program that may sleep can also read a page that the target has not touched yet. */
+static __always_inline bool read_user(void *bytes, uint32_t size, uint64_t address)
+{
+	if (settings.may_sleep)
+		return bpf_copy_from_user(bytes, size, user_pointer(address)) == 0;
+	return bpf_probe_read_user(bytes, size, user_pointer(address)) == 0;
+}
+
+static __always_inline uint64_t read_register(const struct pt_regs *registers, uint8_t saved)
+{
+	const uint64_t *words = (const void *)registers;
+	uint64_t value = 0;
+
+	/* The verifier allows no variable offset into the context, so it goes by way of a helper.
+	 */
+	bpf_probe_read_kernel(&words, sizeof(words), &words);
+	if (saved < SAVED_NONE)
+		bpf_probe_read_kernel(&value, sizeof(value), words + saved);
+	return value;
+}
+
+/* For a string, gives its address. */
+static __noinline bool evaluate(const struct pt_regs *registers, const struct fetch_rule *fetch,
+				uint64_t addend, uint64_t *result)
+{
+	uint64_t value = read_register(registers, fetch->base) + fetch->constant + addend;
+
+	for (uint32_t level = 0; level < MAX_DEREFERENCES && level < fetch->depth; level++) {
+		uint64_t address = value + (uint64_t)fetch->offsets[level];
+		uint32_t size = level + 1 == fetch->depth ? fetch->size : WORD_SIZE;
+
+		value = size ? 0 : address;
+		if (size > WORD_SIZE || (size && !read_user(&value, size, address)))
+			return false;
+	}
+	*result = fetch_narrow(fetch, value);
+	return true;
+}
+
+static __always_inline const struct fetch_rule *fetch_of(const struct probe_rule *rule,
+							 uint32_t place)
+{
+	uint32_t key = rule->first_fetch + place;
+
+	return place < rule->value_count ? bpf_map_lookup_elem(&fetches, &key) : NULL;
+}
+
+/* Returns whether any is a string. */
+static __always_inline bool read_numbers(const struct pt_regs *registers,
+					 const struct probe_rule *rule, struct hit_numbers *numbers)
+{
+	bool has_strings = false;
+
+	for (uint32_t i = 0; i < MAX_VALUES && i < settings.max_value_count; i++) {
+		const struct fetch_rule *fetch = fetch_of(rule, i);
+
+		if (!fetch)
+			break;
+		numbers->unreadable |= (uint64_t)!evaluate(registers, fetch, 0, &numbers->values[i])
+				       << i;
+		has_strings |= !fetch->size;
+	}
+	return has_strings;
+}
+
+static __always_inline bool read_string(char *text, uint64_t address)
+{
+	char byte;
+
+	if (bpf_probe_read_user_str(text, STRING_SIZE, user_pointer(address)) > 0)
+		return true;
+	/* That helper brings no page in, so touch the two that the string can lie on. */
+	read_user(&byte, 1, address);
+	read_user(&byte, 1, address + STRING_SIZE - 1);
+	return bpf_probe_read_user_str(text, STRING_SIZE, user_pointer(address)) > 0;
+}
+
+static __always_inline bool send_with_strings(const struct probe_rule *rule,
+					      const struct short_record *head)
+{
+	struct hit_record *record = bpf_ringbuf_reserve(&records, sizeof(*record), 0);
+	uint32_t slot = 0;
+
+	if (!record)
+		return false;
+	record->hit = head->hit;
+	record->numbers = head->numbers;
+	for (uint32_t i = 0; i < MAX_VALUES && i < settings.max_value_count; i++) {
+		const struct fetch_rule *fetch = fetch_of(rule, i);
+
+		if (!fetch || slot >= MAX_STRINGS)
+			break;
+		if (fetch->size)
+			continue;
+		if (!read_string(record->strings[slot], record->numbers.values[i]))
+			record->numbers.unreadable |= (uint64_t)1 << i;
+		record->numbers.values[i] = slot++;
+	}
+	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+	return true;
+}
+
+static __always_inline bool send(const struct probe_rule *rule, struct short_record *record,
+				 bool has_strings)
+{
+	if (has_strings)
+		return send_with_strings(rule, record);
+	return bpf_ringbuf_output(&records, record,
+				  rule->value_count ? sizeof(*record) : sizeof(record->hit),
+				  BPF_RB_NO_WAKEUP) == 0;
+}
+
+static __always_inline bool passes_filters(const struct hit_numbers *numbers)
+{
+	for (uint32_t i = 0; i < MAX_FILTERS && i < settings.filter_count; i++) {
+		struct filter_rule filter = { settings.filters[i].operand,
+					      settings.filters[i].value,
+					      settings.filters[i].comparison,
+					      settings.filters[i].is_signed };
+
+		if (!filter_holds(&filter, numbers))
+			return false;
+	}
+	return true;
+}
+
+/* The thread's id as xref knows it, or 0 for one of another process. */
+static __always_inline uint32_t target_thread(void)
+{
+	uint64_t ids = bpf_get_current_pid_tgid();
+	struct bpf_pidns_info task = { .pid = (uint32_t)ids, .tgid = ids >> 32 };
+
+	if (settings.namespace_inode)
+		bpf_get_ns_current_pid_tgid(settings.namespace_device, settings.namespace_inode,
+					    &task, sizeof(task));
+	return task.tgid == settings.pid ? task.pid : 0;
+}
+
+static __always_inline void read_hit(const struct pt_regs *registers, const struct probe_rule *rule,
+				     const struct gate *gate, struct hit *hit)
+{
+	hit->time_ns = bpf_ktime_get_ns();
+	hit->sp = registers->rsp;
+	hit->flags = (uint16_t)registers->eflags;
+	if (rule->roles & ROLE_ENTRY)
+		read_user(&hit->top, WORD_SIZE, hit->sp);
+	if (rule->roles & ROLE_READS_TARGET)
+		evaluate(registers, &rule->target,
+			 read_register(registers, rule->index) * rule->scale, &hit->target);
+	if (gate->is_open && gate->follows_call)
+		hit->has_anchor = read_user(&hit->anchor, WORD_SIZE, gate->frame_sp);
+}
+
+/* Returns whether the hit belongs to a window, if only by ending it. */
+static __always_inline bool pass_gate(struct gate *gate, const struct probe_rule *rule,
+				      const struct short_record *record)
+{
+	bool was_open = gate->is_open;
+
+	gate_arrive(gate, rule, &record->hit);
+	if (!gate->is_open && (rule->roles & ROLE_START) && passes_filters(&record->numbers))
+		gate_open(gate, rule, &record->hit);
+
+	bool belongs = was_open || gate->is_open;
+
+	gate_depart(gate, rule, &record->hit, settings.slide);
+	return belongs;
+}
+
+SEC("uprobe")
+int on_hit(struct pt_regs *registers)
+{
+	uint32_t probe = (uint32_t)bpf_get_attach_cookie(registers);
+	uint32_t tid = target_thread();
+	const struct probe_rule *rule = bpf_map_lookup_elem(&rules, &probe);
+
+	if (!is_recording || !tid || !rule)
+		return 0;
+
+	struct thread_state *known = bpf_map_lookup_elem(&threads, &tid);
+
+	if (!(rule->roles & ROLE_START) && !(known && known->gate.is_open))
+		return 0;
+
+	struct thread_state fresh = { 0 };
+	struct thread_state *state = known ? known : &fresh;
+	struct short_record record = { .hit = { .tid = tid, .probe = probe } };
+
+	read_hit(registers, rule, &state->gate, &record.hit);
+
+	bool has_strings = read_numbers(registers, rule, &record.numbers);
+
+	if (!pass_gate(&state->gate, rule, &record))
+		return 0;
+	if (!known && state->gate.is_open && bpf_map_update_elem(&threads, &tid, state, BPF_ANY)) {
+		__sync_fetch_and_add(&lost_total, 1);
+		return 0;
+	}
+	record.hit.lost_before = state->lost;
+	if (send(rule, &record, has_strings)) {
+		state->lost = 0;
+		if (known && !state->gate.is_open)
+			bpf_map_delete_elem(&threads, &tid);
+		return 0;
+	}
+	/* The builder ends a window at a loss, and this gate must stay in step with its gate. */
+	__sync_fetch_and_add(&lost_total, 1);
+	state->gate.is_open = false;
+	state->lost++;
+	if (!known)
+		bpf_map_update_elem(&threads, &tid, state, BPF_ANY);
+	return 0;
+}
+
+/* The kernel lets only GPL-compatible programs read a process's memory. */
+char licence[] SEC("license") = "Dual BSD/GPL";

@@ -1,0 +1,27 @@
+/* What the BPF program and its loader share, besides shared/. */
+#ifndef XREF_TRACER_BPF_SETTINGS_H
+#define XREF_TRACER_BPF_SETTINGS_H
+
+#include "shared/gate.h"
+
+enum { MAX_THREADS_IN_WINDOWS = 16384 };
+
+/* Fixed before loading, so the verifier drops the code that a plan has no use for. */
+struct program_settings {
+	uint64_t slide;
+	uint64_t namespace_device; /* of the pid namespace, or 0 for the initial one */
+	uint64_t namespace_inode;
+	uint32_t pid;
+	uint32_t max_value_count;
+	uint32_t filter_count;
+	bool may_sleep;
+	struct filter_rule filters[MAX_FILTERS];
+};
+
+/* Only a thread that is inside a window, or has a loss to report, has one. */
+struct thread_state {
+	struct gate gate;
+	uint32_t lost;
+};
+
+#endif

@@ -1,0 +1,14 @@
+/* The live commands, each defined in the file of its name. */
+#ifndef XREF_TRACER_COMMANDS_H
+#define XREF_TRACER_COMMANDS_H
+
+#include "cli/command.h"
+
+extern const struct command live_trace_command;
+extern const struct command live_maps_command;
+
+/* The largest pid that Linux hands out, and a duration that still fits in nanoseconds. */
+#define MAX_PID (UINT64_C(1) << 22)
+#define MAX_DURATION UINT64_C(1000000000000)
+
+#endif

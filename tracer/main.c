@@ -1,0 +1,12 @@
+#include "commands.h"
+
+int main(int argc, char **argv)
+{
+	static const struct command *const commands[] = {
+		&live_trace_command,
+		&live_maps_command,
+		NULL,
+	};
+
+	return command_main(commands, argc, argv);
+}

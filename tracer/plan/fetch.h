@@ -1,0 +1,43 @@
+/*
+ * The language of --fetch and --start-filter: that of the kernel's uprobe events, plus arg1 to
+ * arg6. Text is parsed into rules here and goes no further: the tracefs backend writes its
+ * commands from the rules.
+ */
+#ifndef XREF_TRACER_PLAN_FETCH_H
+#define XREF_TRACER_PLAN_FETCH_H
+
+#include "base/error.h"
+#include "base/span.h"
+#include "base/vector.h"
+#include "shared/rule.h"
+
+enum { MAX_FETCH_NAME_LENGTH = 32 };
+
+enum fetch_format {
+	FETCH_UNTYPED,
+	FETCH_UNSIGNED,
+	FETCH_SIGNED,
+	FETCH_HEX,
+	FETCH_STRING,
+};
+
+struct fetch {
+	char name[MAX_FETCH_NAME_LENGTH + 1];
+	struct fetch_rule rule;
+	enum fetch_format format;
+	bool is_file_relative; /* @+OFFSET: the rule's constant is still a file offset */
+};
+
+typedef VECTOR(struct fetch) fetch_vector;
+
+/* Appends those of "NAME=EXPRESSION[:TYPE],...". $retval is allowed only `at_return`. */
+MUST_CHECK struct error *fetch_parse_list(const char *text, bool at_return, fetch_vector *fetches);
+
+/* Parses "FIELD OP INTEGER", where FIELD names one of `fetches`. */
+MUST_CHECK struct error *fetch_parse_filter(const char *text, const fetch_vector *fetches,
+					    struct filter_rule *filter);
+
+/* As the kernel spells it, without the percent sign. */
+const char *saved_register_name(enum saved_register saved);
+
+#endif

@@ -1,0 +1,237 @@
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "image/symbols.h"
+#include "plan/planner.h"
+
+static void planner_deinit(struct planner *planner)
+{
+	safety_deinit(&planner->safety);
+	id_map_deinit(&planner->probe_by_va);
+}
+
+static bool is_go(struct binary *binary)
+{
+	vector_for_each(function, &binary_functions(binary)->functions) {
+		if (function->symbol && starts_with(function->symbol, "runtime.morestack"))
+			return true;
+	}
+	return false;
+}
+
+static bool may_unwind(const struct binary *binary)
+{
+	struct symbol_section imports = symbol_section_of_type(binary, SHT_DYNSYM);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	for (size_t i = 0; i < imports.count; i++) {
+		const char *name = symbol_section_get(&imports, i, &symbol);
+
+		if (name && strstr(name, "longjmp"))
+			return true;
+	}
+	return binary_section_named(binary, ".gcc_except_table", &header) != NULL;
+}
+
+/* A .cold part starts a range too, but is jumped into. */
+static bool is_entry(struct planner *planner, uint64_t va)
+{
+	const struct function *function =
+		function_table_find_start(binary_functions(planner->binary), va);
+
+	return function && !code_image_is_part(planner->code, function);
+}
+
+static struct error *add_starts_and_stops(struct planner *planner)
+{
+	const struct request *request = planner->request;
+
+	vector_for_each(start, &request->starts) {
+		bool is_repeat = planner_has_role(planner, start->va, ROLE_START);
+
+		TRY(error_prefix(safety_check_given(&planner->safety, start->va), "--start"));
+
+		struct probe *probe = planner_probe(
+			planner, start->va,
+			ROLE_START | (is_entry(planner, start->va) ? ROLE_ENTRY : 0) |
+				(start->closes_on_return ? ROLE_CLOSES_ON_RETURN : 0));
+
+		if (!is_repeat)
+			planner_add_fetches(planner, probe, &request->start_fetches, start->va,
+					    false);
+	}
+	vector_for_each(va, &request->stops) {
+		TRY(error_prefix(safety_check_given(&planner->safety, *va), "--stop"));
+		planner_probe(planner, *va, ROLE_STOP);
+	}
+	return NULL;
+}
+
+static struct error *add_functions(struct planner *planner)
+{
+	vector_for_each(va, &planner->request->functions) {
+		if (!is_entry(planner, *va))
+			return error_new("--functions: 0x%" PRIx64
+					 " is a part of another function, "
+					 "and is never called; give that function",
+					 *va);
+		planner_probe(planner, *va, ROLE_ENTRY);
+	}
+	return NULL;
+}
+
+static const struct call_site *find_call(struct planner *planner, uint64_t va)
+{
+	const struct function *function =
+		function_table_find(binary_functions(planner->binary), va);
+
+	vector_for_each(site, &code_image_scan(planner->code, function)->sites) {
+		if (site->va == va && site->transfer != TRANSFER_PART_JUMP)
+			return site;
+	}
+	return NULL;
+}
+
+/* Asking for a place's values is asking for its events. */
+static struct error *add_fetch_place(struct planner *planner, const struct place_fetches *place)
+{
+	TRY(safety_check_given(&planner->safety, place->va));
+
+	const struct call_site *call = find_call(planner, place->va);
+
+	if (is_entry(planner, place->va)) {
+		planner_probe(planner, place->va, ROLE_ENTRY);
+		return NULL;
+	}
+	if (call && (call->transfer == TRANSFER_CALL || !place->at_return)) {
+		planner_add_call(planner, call);
+		return NULL;
+	}
+	if (!place->at_return && planner_has_role(planner, place->va, ROLE_START))
+		return NULL;
+	return error_new("0x%" PRIx64 " (%s) is neither a function's entry nor a call; to read "
+			 "values at another instruction, use --start with --fetch",
+			 place->va, instruction_text(planner->binary, place->va).text);
+}
+
+static void add_uretprobe(struct planner *planner, uint64_t va)
+{
+	struct probe probe = planner_blank_probe(planner, va);
+
+	probe.rule.roles = ROLE_URETPROBE;
+	planner_add_place_fetches(planner, &probe, va, true);
+	vector_push(&planner->plan->probes, probe);
+}
+
+/* Completes the entries and the starts: their values, and how their functions end. */
+static void add_returns(struct planner *planner)
+{
+	size_t count = planner->plan->probes.count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct probe *probe = &planner->plan->probes.items[i];
+		uint64_t va = probe->rule.va;
+		uint32_t roles = probe->rule.roles;
+		const struct function *function =
+			function_table_find(binary_functions(planner->binary), va);
+
+		planner_add_place_fetches(planner, probe, va, false);
+		if ((roles & ROLE_ENTRY) && planner->request->returns == RETURNS_URETPROBE)
+			add_uretprobe(planner, va);
+		else if (roles & ROLE_ENTRY)
+			planner_add_exits(planner, function, 0);
+		else if (roles & ROLE_CLOSES_ON_RETURN)
+			planner_add_exits(planner, function, ROLE_OUTER_EXIT);
+	}
+}
+
+size_t probe_string_count(const struct probe *probe)
+{
+	size_t count = 0;
+
+	vector_for_each(placed, &probe->fetches)
+		count += placed->fetch.format == FETCH_STRING;
+	return count;
+}
+
+static struct error *check_limits(const struct plan *plan)
+{
+	if (plan->probes.count > MAX_PROBES)
+		return error_new(
+			"the plan needs %zu probes, and the limit is %d; lower --depth, or "
+			"name fewer functions",
+			plan->probes.count, MAX_PROBES);
+	vector_for_each(probe, &plan->probes) {
+		if (probe->fetches.count > MAX_VALUES || probe_string_count(probe) > MAX_STRINGS)
+			return error_usage("0x%" PRIx64
+					   " would read %zu values, %zu of them strings, "
+					   "and the limits are %d and %d; fetch fewer",
+					   probe->rule.va, probe->fetches.count,
+					   probe_string_count(probe), MAX_VALUES, MAX_STRINGS);
+	}
+	return NULL;
+}
+
+static bool probes_calls(const struct planner *planner)
+{
+	struct instruction instruction;
+
+	vector_for_each(probe, &planner->plan->probes) {
+		if (instruction_decode(planner->binary, probe->rule.va, &instruction) &&
+		    instruction.flow == FLOW_CALL)
+			return true;
+	}
+	return false;
+}
+
+static struct error *check_runtime(struct planner *planner)
+{
+	bool uses_uretprobes = planner->request->returns == RETURNS_URETPROBE;
+
+	if (planner->binary->machine != EM_X86_64 || planner->binary->word_size != WORD_SIZE)
+		return error_new("%s: only x86-64 programs can be traced", planner->binary->path);
+	TRY(code_require_support(planner->binary));
+	if (uses_uretprobes)
+		warning_raise(planner->warnings, WARNING_URETPROBE_RETURNS);
+	if (!is_go(planner->binary))
+		return NULL;
+	warning_raise(planner->warnings, WARNING_GO_STACKS);
+	return uses_uretprobes ? error_new("%s is a Go program, which a uretprobe would crash; "
+					   "leave out --returns uretprobe",
+					   planner->binary->path) :
+				 NULL;
+}
+
+struct error *plan_build(struct plan *plan, const struct request *request, struct code_image *code,
+			 uint64_t slide, struct warning_set *warnings)
+{
+	CLEANUP(planner_deinit)
+	struct planner planner = {
+		plan, request, code, code_image_binary(code), warnings, { code }
+	};
+
+	plan->slide = slide;
+	plan->may_unwind = may_unwind(planner.binary);
+	vector_for_each(filter, &request->filters)
+		vector_push(&plan->filters, *filter);
+	TRY(check_runtime(&planner));
+	TRY(add_starts_and_stops(&planner));
+	TRY(add_functions(&planner));
+	vector_for_each(place, &request->places)
+		TRY(error_prefix(add_fetch_place(&planner, place), "--fetch-%s",
+				 place->at_return ? "ret" : "at"));
+	add_returns(&planner);
+	planner_add_callees(&planner);
+	vector_sort_by_key(&plan->probes);
+	plan->probes_calls = probes_calls(&planner);
+	return check_limits(plan);
+}
+
+void plan_deinit(struct plan *plan)
+{
+	vector_for_each(probe, &plan->probes)
+		free(probe->fetches.items);
+	free(plan->probes.items);
+	free(plan->filters.items);
+}

@@ -1,0 +1,51 @@
+/*
+ * The probe plan: which instructions to probe, and what each one means. Both backends attach it,
+ * and the window builder reads their hits by it.
+ *
+ * A traced function (a start, or one of --functions) gets a probe on its entry and on each way
+ * out: its `ret`s, those of the functions that it jumps to, and the jumps that cannot be followed.
+ * A callee gets a probe on the call and one on the return site after it. Unlike a uretprobe, none
+ * of these touches the target's stack.
+ */
+#ifndef XREF_TRACER_PLAN_PLAN_H
+#define XREF_TRACER_PLAN_PLAN_H
+
+#include "code/code_image.h"
+#include "model/warning.h"
+#include "plan/request.h"
+
+enum { MAX_PROBES = 8192 };
+
+struct probe_fetch {
+	struct fetch fetch;
+	uint64_t owner_va; /* the function or call site whose event shows it */
+	bool at_return;
+};
+
+struct probe {
+	struct probe_rule rule; /* without `first_fetch`, which is the BPF backend's to set */
+	uint64_t file_offset;
+	uint64_t stub_va;		    /* the PLT stub that a call or jump goes by, if any */
+	uint64_t returned_from_va;	    /* for a return site, its call */
+	VECTOR(struct probe_fetch) fetches; /* at a start, those of --fetch come first */
+};
+
+/* Starts out zeroed. */
+struct plan {
+	VECTOR(struct probe) probes; /* by address */
+	filter_vector filters;
+	uint64_t slide;
+	bool probes_calls; /* some probe, in whatever role, is on a call instruction */
+	bool may_unwind;   /* the target has exception tables, or uses longjmp */
+};
+
+/* Leaves out what cannot be probed safely, and lists that in `warnings`. */
+MUST_CHECK struct error *plan_build(struct plan *plan, const struct request *request,
+				    struct code_image *code, uint64_t slide,
+				    struct warning_set *warnings);
+
+void plan_deinit(struct plan *plan);
+
+size_t probe_string_count(const struct probe *probe);
+
+#endif

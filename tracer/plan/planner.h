@@ -1,0 +1,53 @@
+/* Private to plan/: the state of a plan in the making, and the steps that fill it. */
+#ifndef XREF_TRACER_PLAN_PLANNER_H
+#define XREF_TRACER_PLAN_PLANNER_H
+
+#include "plan/plan.h"
+#include "plan/safety.h"
+
+struct planner {
+	struct plan *plan;
+	const struct request *request;
+	struct code_image *code;
+	struct binary *binary;
+	struct warning_set *warnings;
+	struct safety safety;
+	struct id_map probe_by_va;
+};
+
+typedef VECTOR(const struct function *) function_list;
+
+/* probes.c. A returned probe is valid until the next one is added. */
+
+/* Adds roles to the probe at `va`. Returns NULL, having warned, if it is unsafe to put one there.
+ */
+struct probe *planner_probe(struct planner *planner, uint64_t va, uint32_t roles);
+
+/* The same for a call or jump, along with how to find where it leads. */
+struct probe *planner_probe_branch(struct planner *planner, const struct call_site *site,
+				   uint32_t roles);
+
+bool planner_has_role(const struct planner *planner, uint64_t va, uint32_t role);
+
+/* A probe that is nothing yet but a place. */
+struct probe planner_blank_probe(const struct planner *planner, uint64_t va);
+
+void planner_add_fetches(struct planner *planner, struct probe *probe, const fetch_vector *fetches,
+			 uint64_t owner_va, bool at_return);
+
+/* Adds what --fetch-at or --fetch-ret asked for at `owner_va`, if anything. */
+void planner_add_place_fetches(struct planner *planner, struct probe *probe, uint64_t owner_va,
+			       bool at_return);
+
+/* calls.c */
+
+/* Probes the ways out of `function`, adding `roles` to each. Every entry must be planned before. */
+void planner_add_exits(struct planner *planner, const struct function *function, uint32_t roles);
+
+/* Probes a call with its return site, or a tail jump. */
+void planner_add_call(struct planner *planner, const struct call_site *site);
+
+/* Probes the calls of the request's --callees-of, to its depth. */
+void planner_add_callees(struct planner *planner);
+
+#endif

@@ -1,0 +1,181 @@
+/* Single probes: placing one, and saying what it reads. */
+#include <inttypes.h>
+
+#include "plan/planner.h"
+
+struct probe planner_blank_probe(const struct planner *planner, uint64_t va)
+{
+	return (struct probe){
+		.rule = { .va = va,
+			  .destination_va = NO_ADDRESS,
+			  .target.base = SAVED_NONE,
+			  .index = SAVED_NONE,
+			  .condition = CONDITION_ALWAYS },
+		.file_offset = binary_va_to_offset(planner->binary, va),
+		.stub_va = NO_ADDRESS,
+		.returned_from_va = NO_ADDRESS,
+	};
+}
+
+static void skip(struct planner *planner, uint64_t va)
+{
+	warning_raise_with(planner->warnings, WARNING_SITES_SKIPPED, "0x%" PRIx64 " (%s)", va,
+			   instruction_text(planner->binary, va).text);
+}
+
+struct probe *planner_probe(struct planner *planner, uint64_t va, uint32_t roles)
+{
+	struct plan *plan = planner->plan;
+
+	if (safety_objection(&planner->safety, va)) {
+		skip(planner, va);
+		return NULL;
+	}
+
+	uint32_t id = id_map_get_or_put(&planner->probe_by_va, va, (uint32_t)plan->probes.count);
+
+	if (id == plan->probes.count)
+		vector_push(&plan->probes, planner_blank_probe(planner, va));
+	plan->probes.items[id].rule.roles |= roles;
+	return &plan->probes.items[id];
+}
+
+bool planner_has_role(const struct planner *planner, uint64_t va, uint32_t role)
+{
+	uint32_t id = id_map_get(&planner->probe_by_va, va);
+
+	return id != NO_ID && (planner->plan->probes.items[id].rule.roles & role);
+}
+
+static uint8_t saved_register_of(uint8_t encoded)
+{
+	static const uint8_t saved[REGISTER_COUNT] = {
+		SAVED_AX,  SAVED_CX,  SAVED_DX,	 SAVED_BX,  SAVED_SP,  SAVED_BP,
+		SAVED_SI,  SAVED_DI,  SAVED_R8,	 SAVED_R9,  SAVED_R10, SAVED_R11,
+		SAVED_R12, SAVED_R13, SAVED_R14, SAVED_R15,
+	};
+
+	return encoded < REGISTER_COUNT ? saved[encoded] : SAVED_NONE;
+}
+
+/* Makes the probe read the operand of an indirect call or jump. */
+static void read_target_of(const struct planner *planner, const struct instruction *branch,
+			   struct probe_rule *rule)
+{
+	const struct operand *operand = &branch->operand;
+
+	rule->roles |= ROLE_READS_TARGET;
+	rule->target = (struct fetch_rule){ .base = SAVED_NONE, .size = WORD_SIZE };
+	/* No probe sees the segment bases, so the target stays 0: unknown. */
+	if (operand->is_thread_relative)
+		return;
+	rule->target.depth = operand->is_memory;
+	if (branch->data_va != NO_ADDRESS) {
+		rule->target.constant = branch->data_va + planner->plan->slide;
+		return;
+	}
+	rule->target.base = saved_register_of(operand->base);
+	rule->target.offsets[0] = operand->displacement;
+	rule->index = saved_register_of(operand->index);
+	rule->scale = operand->scale;
+}
+
+static void read_target_of_stub(const struct planner *planner, const struct function *stub,
+				struct probe_rule *rule)
+{
+	struct instruction_walk walk =
+		instruction_walk_over(planner->binary, stub->start, stub->end);
+	struct instruction instruction;
+
+	while (instruction_walk_next(&walk, &instruction)) {
+		if (instruction.is_indirect) {
+			read_target_of(planner, &instruction, rule);
+			return;
+		}
+	}
+}
+
+/* False for loop, jrcxz and xbegin, which do not go by the flags. */
+static bool find_condition(const struct binary *binary, const struct instruction *jump,
+			   uint8_t *condition)
+{
+	/* The opcode's last byte stands before a displacement of one byte or of four. */
+	bool is_short = jump->length < 6;
+	struct cursor bytes = binary_cursor_at(binary, instruction_end(jump) - (is_short ? 2 : 5));
+	uint8_t opcode = cursor_u8(&bytes);
+
+	*condition = opcode & 0x0f;
+	return opcode >> 4 == (is_short ? 0x7 : 0x8);
+}
+
+struct probe *planner_probe_branch(struct planner *planner, const struct call_site *site,
+				   uint32_t roles)
+{
+	const struct destination *to = &site->to;
+	uint8_t condition = CONDITION_ALWAYS;
+	struct instruction branch;
+
+	if (!instruction_decode(planner->binary, site->va, &branch) ||
+	    (site->is_conditional && !find_condition(planner->binary, &branch, &condition))) {
+		skip(planner, site->va);
+		return NULL;
+	}
+
+	struct probe *probe = planner_probe(planner, site->va, roles);
+
+	if (!probe)
+		return NULL;
+
+	const struct function *function =
+		function_table_find(binary_functions(planner->binary), site->va);
+
+	probe->rule.condition = condition;
+	probe->rule.function_start = function->start;
+	probe->rule.function_end = function->end;
+	probe->rule.destination_va = to->va;
+	probe->stub_va = to->stub ? to->stub->start : NO_ADDRESS;
+	/* Another module can take a symbol over, so only its slot knows who gets the call. */
+	if (to->stub && to->symbol && to->va != NO_ADDRESS)
+		read_target_of_stub(planner, to->stub, &probe->rule);
+	else if (branch.is_indirect && (to->symbol || to->va == NO_ADDRESS))
+		read_target_of(planner, &branch, &probe->rule);
+	return probe;
+}
+
+void planner_add_fetches(struct planner *planner, struct probe *probe, const fetch_vector *fetches,
+			 uint64_t owner_va, bool at_return)
+{
+	vector_for_each(fetch, fetches) {
+		struct probe_fetch placed = { *fetch, owner_va, at_return };
+		struct fetch_rule *rule = &placed.fetch.rule;
+
+		/* The kernel's meaning: the file is taken to lie in memory as the probed code does.
+		 */
+		if (fetch->is_file_relative)
+			rule->constant +=
+				planner->plan->slide + probe->rule.va - probe->file_offset;
+		vector_push(&probe->fetches, placed);
+	}
+	probe->rule.value_count = (uint8_t)MIN(probe->fetches.count, (size_t)MAX_VALUES);
+}
+
+static size_t start_fetch_count(const struct planner *planner, const struct probe *probe)
+{
+	return probe->rule.roles & ROLE_START ? planner->request->start_fetches.count : 0;
+}
+
+void planner_add_place_fetches(struct planner *planner, struct probe *probe, uint64_t owner_va,
+			       bool at_return)
+{
+	/* An entry that is also a call, or an exit of two starts, is visited twice. */
+	for (size_t i = start_fetch_count(planner, probe); i < probe->fetches.count; i++) {
+		const struct probe_fetch *placed = &probe->fetches.items[i];
+
+		if (placed->owner_va == owner_va && placed->at_return == at_return)
+			return;
+	}
+	vector_for_each(place, &planner->request->places) {
+		if (place->va == owner_va && place->at_return == at_return)
+			planner_add_fetches(planner, probe, &place->fetches, owner_va, at_return);
+	}
+}

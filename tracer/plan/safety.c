@@ -1,0 +1,177 @@
+#include "plan/safety.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+
+enum { LOCK_PREFIX = 0xf0 };
+
+typedef VECTOR(struct instruction) instruction_vector;
+
+void safety_deinit(struct safety *safety)
+{
+	id_map_deinit(&safety->proven);
+	id_map_deinit(&safety->examined);
+}
+
+static instruction_vector decode_function(const struct binary *binary,
+					  const struct function *function)
+{
+	struct instruction_walk walk =
+		instruction_walk_over(binary, function->start, function->end);
+	instruction_vector instructions = { 0 };
+	struct instruction instruction;
+
+	while (instruction_walk_next(&walk, &instruction))
+		vector_push(&instructions, instruction);
+	return instructions;
+}
+
+/* The instruction whose bytes include `va`, or NULL. */
+static const struct instruction *find_covering(const instruction_vector *instructions, uint64_t va)
+{
+	size_t count = vector_count_keys_up_to(instructions, va);
+	const struct instruction *last = count ? &instructions->items[count - 1] : NULL;
+
+	return last && va < instruction_end(last) ? last : NULL;
+}
+
+static bool branches_meet_boundaries(const struct binary *binary,
+				     const instruction_vector *instructions)
+{
+	vector_for_each(branch, instructions) {
+		const struct instruction *target = find_covering(instructions, branch->target_va);
+
+		if (!target || target->va == branch->target_va)
+			continue;
+
+		/* glibc jumps over a lock prefix while it has one thread. */
+		struct cursor bytes = binary_cursor_at(binary, target->va);
+
+		if (branch->target_va != target->va + 1 || cursor_u8(&bytes) != LOCK_PREFIX)
+			return false;
+	}
+	return true;
+}
+
+/* Whether anything but the function's own direct branches can lead into its middle. */
+static bool has_hidden_entries(struct code_image *code, const struct function *function)
+{
+	const struct function_code *scan = code_image_scan(code, function);
+	GElf_Shdr header;
+
+	if (scan->has_jump_table || code_image_is_part(code, function))
+		return true;
+	vector_for_each(site, &scan->sites) {
+		if (site->transfer == TRANSFER_PART_JUMP ||
+		    (site->transfer == TRANSFER_TAIL_JUMP && destination_is_open(&site->to)))
+			return true;
+	}
+	return scan->sites.count &&
+	       binary_section_named(code_image_binary(code), ".gcc_except_table", &header);
+}
+
+static void prove_reachable(struct safety *safety, const struct function *function)
+{
+	AUTO_VECTOR u64_vector pending = { 0 };
+	struct instruction instruction;
+
+	vector_push(&pending, function->start);
+	while (pending.count) {
+		uint64_t va = pending.items[--pending.count];
+
+		if (va < function->start || va >= function->end ||
+		    id_map_get(&safety->proven, va) != NO_ID ||
+		    !instruction_decode(code_image_binary(safety->code), va, &instruction))
+			continue;
+		id_map_put(&safety->proven, va, 0);
+		vector_push(&pending, instruction.target_va);
+		if (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_CALL ||
+		    instruction.flow == FLOW_CONDITIONAL_JUMP)
+			vector_push(&pending, instruction_end(&instruction));
+	}
+}
+
+static void examine(struct safety *safety, const struct function *function)
+{
+	const struct binary *binary = code_image_binary(safety->code);
+
+	if (id_map_get(&safety->examined, function->start) != NO_ID)
+		return;
+	id_map_put(&safety->examined, function->start, 0);
+	prove_reachable(safety, function);
+	if (code_image_scan(safety->code, function)->is_uncertain ||
+	    !has_hidden_entries(safety->code, function))
+		return;
+
+	AUTO_VECTOR instruction_vector instructions = decode_function(binary, function);
+
+	if (!branches_meet_boundaries(binary, &instructions))
+		return;
+	vector_for_each(instruction, &instructions)
+		id_map_put(&safety->proven, instruction->va, 0);
+}
+
+/* The kernel steps through a copy of these with signals held back, and they can block. */
+static bool enters_kernel(const struct binary *binary, const struct instruction *instruction)
+{
+	struct cursor bytes = binary_cursor_at(binary, instruction->va);
+	uint16_t opcode = cursor_u16(&bytes);
+
+	return opcode == 0x050f || opcode == 0x340f; /* syscall, sysenter */
+}
+
+const char *safety_objection(struct safety *safety, uint64_t va)
+{
+	struct binary *binary = code_image_binary(safety->code);
+	const struct function *function = function_table_find(binary_functions(binary), va);
+	struct instruction instruction;
+
+	if (!function || binary_va_to_offset(binary, va) == NO_ADDRESS)
+		return "it is in no known function";
+	examine(safety, function);
+	if (id_map_get(&safety->proven, va) == NO_ID ||
+	    !instruction_decode(binary, va, &instruction))
+		return "no branch leads there, so it may be data";
+	if (instruction.refuses_uprobe || enters_kernel(binary, &instruction))
+		return "the kernel cannot probe that instruction";
+	return NULL;
+}
+
+/* Since Linux 6.18 a probed five-byte nop becomes a call, which writes into the red zone. */
+static bool may_become_call(const struct instruction *instruction, const struct function *function)
+{
+	return instruction->operation == OPERATION_NOTHING && instruction->length == 5 &&
+	       instruction->va != function->start;
+}
+
+struct error *safety_check_given(struct safety *safety, uint64_t va)
+{
+	struct binary *binary = code_image_binary(safety->code);
+	const struct function *function = function_table_find(binary_functions(binary), va);
+
+	if (!function)
+		return error_new("0x%" PRIx64 " is in no known function of %s; give an ELF virtual "
+				 "address, as listed by: xref -b %s functions",
+				 va, binary->path, binary->path);
+
+	AUTO_VECTOR instruction_vector instructions = decode_function(binary, function);
+	const struct instruction *instruction = find_covering(&instructions, va);
+
+	if (instruction && instruction->va != va)
+		return error_new("0x%" PRIx64 " is not an instruction boundary, and a probe there "
+				 "would corrupt the process; the nearest are 0x%" PRIx64
+				 " and 0x%" PRIx64,
+				 va, instruction->va, instruction_end(instruction));
+
+	const char *objection = safety_objection(safety, va);
+
+	if (!objection && instruction && may_become_call(instruction, function))
+		objection = "the kernel would turn it into a call, which can overwrite variables";
+	if (!objection)
+		return NULL;
+	return error_new("0x%" PRIx64 " (%s) is refused: %s; choose another instruction from: "
+			 "xref -b %s show 0x%" PRIx64,
+			 va, instruction_text(binary, va).text, objection, binary->path,
+			 function->start);
+}

@@ -1,0 +1,129 @@
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/escape.h"
+#include "print/print.h"
+
+/* Deeper rows keep their number and stop moving right, or the output would grow quadratically. */
+enum { MAX_INDENTED_DEPTH = 256 };
+
+static double microseconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / (double)NANOSECONDS_PER_MICROSECOND;
+}
+
+static void print_address(FILE *stream, uint64_t va, const char *if_none)
+{
+	if (va == NO_ADDRESS)
+		fputs(if_none, stream);
+	else
+		fprintf(stream, "0x%" PRIx64, va);
+}
+
+static void print_name(FILE *stream, const struct named_function *function)
+{
+	if (!function->name && !function->module)
+		return;
+
+	AUTO_FREE char *label = named_function_label(function);
+
+	putc(' ', stream);
+	write_escaped(stream, label);
+}
+
+/* The target chose these bytes, and must not be able to forge another value with them. */
+static void print_string(FILE *stream, const char *text)
+{
+	AUTO_VECTOR struct buffer quoted = { 0 };
+
+	for (; *text; text++) {
+		buffer_put_text(&quoted, strchr("\"\\", *text) ? "\\" : "");
+		buffer_put(&quoted, text, 1);
+	}
+	putc('"', stream);
+	write_escaped(stream, buffer_text(&quoted));
+	putc('"', stream);
+}
+
+static void print_value(FILE *stream, const struct value *value)
+{
+	fprintf(stream, " %s=", value->fetch->name);
+	if (!value->is_readable)
+		putc('?', stream);
+	else if (value->fetch->format == FETCH_STRING)
+		print_string(stream, value->text);
+	else if (value->fetch->format == FETCH_SIGNED)
+		fprintf(stream, "%" PRId64, (int64_t)value->number);
+	else if (value->fetch->format == FETCH_UNSIGNED)
+		fprintf(stream, "%" PRIu64, value->number);
+	else
+		fprintf(stream, "0x%" PRIx64, value->number);
+}
+
+static void print_event(const struct trace_report *report, const struct event *event, FILE *stream)
+{
+	struct named_function function = naming_function(report->naming, event->function_va);
+	uint64_t site_va = event->is_return ? NO_ADDRESS : naming_site(report->naming, event);
+
+	fprintf(stream, "%4u  %*s%c ", event->depth,
+		2 * (int)MIN(event->depth, (uint32_t)MAX_INDENTED_DEPTH), "",
+		event->is_return ? '<' : '>');
+	print_address(stream, function.va, "?");
+	if (site_va != NO_ADDRESS)
+		fprintf(stream, " @0x%" PRIx64, site_va);
+	print_name(stream, &function);
+	vector_for_each(value, &event->values)
+		print_value(stream, value);
+	if (report->with_times && event->is_return)
+		fprintf(stream, "  %.1fus", microseconds(event->duration_ns));
+	putc('\n', stream);
+}
+
+static void print_times(const struct trace_report *report, FILE *stream)
+{
+	AUTO_VECTOR callee_time_vector times = callee_times(&report->session->builder->windows);
+
+	if (times.count)
+		fprintf(stream, "%8s %12s %12s %12s  callee\n", "calls", "total_us", "mean_us",
+			"max_us");
+	vector_for_each(time, &times) {
+		struct named_function function = naming_function(report->naming, time->function_va);
+
+		fprintf(stream, "%8" PRIu64 " %12.1f %12.1f %12.1f  ", time->calls,
+			microseconds(time->total_ns), microseconds(time->total_ns / time->calls),
+			microseconds(time->max_ns));
+		print_address(stream, function.va, "?");
+		print_name(stream, &function);
+		putc('\n', stream);
+	}
+}
+
+void print_text(const struct trace_report *report, FILE *stream)
+{
+	const struct session *session = report->session;
+	const window_vector *windows = &session->builder->windows;
+	size_t number = 0;
+
+	fprintf(stream,
+		"pid %d  match verified_sha256  slide +0x%" PRIx64 "  backend %s  return_mode %s\n",
+		session->attachment.process->pid, session->attachment.plan->slide,
+		session->backend_name, return_mode_name(report->returns));
+	warning_set_write(session->warnings, stream);
+	vector_for_each(window, windows) {
+		fprintf(stream, "window %zu  tid %u  start 0x%" PRIx64 "  status %s  stop ",
+			++number, window->tid, window->start_va,
+			window_status_name(window->status));
+		print_address(stream, window->stop_va, "-");
+		putc('\n', stream);
+		vector_for_each(event, &window->events)
+			print_event(report, event, stream);
+	}
+	if (report->with_times)
+		print_times(report, stream);
+	fprintf(stream,
+		"summary: windows=%zu events=%" PRIu64 " lost=%" PRIu64
+		" stop=%s elapsed_ms=%" PRIu64 "\n",
+		windows->count, count_events(windows), session->builder->lost,
+		stop_reason_name(session->stop), session->elapsed_ns / NANOSECONDS_PER_MILLISECOND);
+}

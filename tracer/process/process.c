@@ -1,0 +1,150 @@
+#include "process/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/uio.h>
+
+#include "base/file.h"
+#include "base/input.h"
+
+/* The kernel's PROC_PID_INIT_INO. */
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+
+char *task_status_field(int32_t tid, const char *field)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", tid);
+	CLEANUP(input_close) struct input status = { 0 };
+	struct span line;
+
+	if (!succeeded(input_open(&status, path)))
+		return NULL;
+	while (input_next_line(&status, &line)) {
+		if (span_is(span_take_until(&line, ':'), field)) {
+			line = span_trim(line);
+			return xstrndup(line.text, line.length);
+		}
+	}
+	return NULL;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+id_vector process_threads(const struct process *process)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", process->pid);
+	DIR *directory = opendir(path);
+	id_vector tids = { 0 };
+	uint64_t tid;
+
+	if (!directory)
+		return tids;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		if (span_to_decimal(span_of(entry->d_name), &tid))
+			vector_push(&tids, (uint32_t)tid);
+	}
+	closedir(directory);
+	vector_sort(&tids, compare_ids);
+	return tids;
+}
+
+static uint64_t find_lowest_address(int32_t tid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/maps", tid);
+	CLEANUP(input_close) struct input maps = { 0 };
+	uint64_t address = 0;
+	struct span line;
+
+	if (succeeded(input_open(&maps, path)) && input_next_line(&maps, &line))
+		span_to_hex(span_take_until(&line, '-'), &address);
+	return address;
+}
+
+/* An open pagemap stays tied to one address space, and reads as empty once that is gone. */
+static bool open_memory(struct process *process, int32_t tid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/pagemap", tid);
+
+	process_close(process);
+	process->living_tid = tid;
+	process->lowest_address = find_lowest_address(tid);
+	process->memory_fd = open(path, O_RDONLY | O_CLOEXEC);
+	return process->memory_fd >= 0 && !process_is_gone(process);
+}
+
+struct error *process_open(struct process *process, uint64_t pid)
+{
+	*process = (struct process){ .memory_fd = -1 };
+	if (!pid)
+		return error_usage("missing --pid PID; find it with pidof or pgrep");
+
+	AUTO_FREE char *group = task_status_field((int32_t)pid, "Tgid");
+
+	if (!group || !span_to_decimal(span_of(group), &pid))
+		return error_new("no process has the pid %" PRIu64 "; find it with pidof or pgrep",
+				 pid);
+	process->pid = (int32_t)pid;
+	errno = 0;
+	if (open_memory(process, process->pid))
+		return NULL;
+
+	bool is_forbidden = errno == EACCES || errno == EPERM;
+	AUTO_VECTOR id_vector tids = process_threads(process);
+
+	vector_for_each(tid, &tids) {
+		if (open_memory(process, (int32_t)*tid))
+			return NULL;
+	}
+	if (is_forbidden)
+		return error_new(
+			"process %d: permission denied; looking into another user's process "
+			"needs root or CAP_SYS_PTRACE: run with sudo",
+			process->pid);
+	return error_new("process %d runs no program: it has exited, or is a kernel thread",
+			 process->pid);
+}
+
+void process_close(struct process *process)
+{
+	close_descriptor(&process->memory_fd);
+	process->memory_fd = -1;
+}
+
+bool process_is_gone(const struct process *process)
+{
+	uint64_t entry;
+
+	return pread(process->memory_fd, &entry, sizeof(entry), 0) == 0;
+}
+
+bool process_has_thread(const struct process *process, uint32_t tid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task/%u", process->pid, tid);
+
+	return access(path, F_OK) == 0;
+}
+
+bool process_can_read(const struct process *process, uint32_t tid, uint64_t address)
+{
+	char byte;
+	struct iovec here = { &byte, 1 };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
+	struct iovec there = { (void *)address, 1 };
+
+	if (process_vm_readv((pid_t)tid, &here, 1, &there, 1, 0) == 1)
+		return true;
+	if (errno == ESRCH && tid != (uint32_t)process->living_tid)
+		return process_can_read(process, (uint32_t)process->living_tid, address);
+	return errno != EFAULT && address >= process->lowest_address;
+}
+
+bool is_in_initial_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) < 0 || status.st_ino == INITIAL_PID_NAMESPACE;
+}

@@ -1,0 +1,39 @@
+/* A running process, as /proc shows it. Nothing here stops it or writes to it. */
+#ifndef XREF_TRACER_PROCESS_PROCESS_H
+#define XREF_TRACER_PROCESS_PROCESS_H
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct process {
+	int32_t pid;
+	/* The main thread or, once that has exited and /proc/PID shows no memory, another one. */
+	int32_t living_tid;
+	/* Private. */
+	int memory_fd;
+	uint64_t lowest_address;
+};
+
+/* A thread's id stands for its process. process_close() is safe after a failure. */
+MUST_CHECK struct error *process_open(struct process *process, uint64_t pid);
+void process_close(struct process *process);
+
+/* Whether the program has ended, by exit or by exec. A reused pid does not fool it. */
+bool process_is_gone(const struct process *process);
+
+bool process_has_thread(const struct process *process, uint32_t tid);
+
+/* In rising order. The caller frees the items. */
+id_vector process_threads(const struct process *process);
+
+/* Whether it can read the byte at this runtime address; once it is gone, whether it ever could
+ * have. */
+bool process_can_read(const struct process *process, uint32_t tid, uint64_t address);
+
+/* The value after "FIELD:" in a task's status file, or NULL. The caller frees it. */
+char *task_status_field(int32_t tid, const char *field);
+
+/* Whether xref's own pids are the kernel's, as they are outside containers. */
+bool is_in_initial_pid_namespace(void);
+
+#endif

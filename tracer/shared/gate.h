@@ -1,0 +1,173 @@
+/*
+ * When a thread's window opens and closes.
+ *
+ * The BPF program runs this in the kernel, so that a thread outside a window sends nothing. The
+ * window builder runs it again over whatever a backend delivers. Hits outside a window change
+ * nothing here, so both arrive at the same windows, and so do both backends.
+ *
+ * A call is known by the stack pointer at its entry, which points at its return address. It has
+ * that value again at the call's `ret` and at a tail jump, and a lower one everywhere in between.
+ * A thread seen with a higher one was therefore unwound, by an exception or by longjmp. So was one
+ * whose return address has been overwritten, which tells a deeper re-entry from recursion.
+ *
+ * For each hit: gate_arrive(), then gate_open() if it is closed and a start's filters hold, then
+ * gate_depart().
+ */
+#ifndef XREF_TRACER_SHARED_GATE_H
+#define XREF_TRACER_SHARED_GATE_H
+
+#include "shared/hit.h"
+
+enum gate_ending {
+	GATE_STAYS,
+	GATE_STOPPED,
+	GATE_RETURNED,
+	GATE_LEFT_BY_JUMP,
+	GATE_UNWOUND,
+};
+
+/* Starts out zeroed. */
+struct gate {
+	uint64_t start_va;
+	uint64_t frame_sp;
+	uint64_t return_address;
+	uint64_t jumped_to_va; /* by the last hit, within the start's own frame */
+	bool is_open;
+	bool follows_call;  /* it opened at a function's entry, and closes with that call */
+	bool awaits_exit;   /* it opened in a function's middle, and closes with that function */
+	bool may_have_left; /* by a jump whose target was not read */
+};
+
+/* A uretprobe replaces the return address with that of a page above the stack. */
+static inline bool is_uretprobe_trampoline(uint64_t address, uint64_t sp)
+{
+	return address > sp && !(address & 0xfff);
+}
+
+/* A uretprobe fires with the return address popped already. */
+static inline uint64_t hit_frame_sp(const struct probe_rule *rule, const struct hit *hit)
+{
+	return rule->roles & ROLE_URETPROBE ? hit->sp - WORD_SIZE : hit->sp;
+}
+
+static inline bool jump_is_taken(const struct probe_rule *rule, const struct hit *hit)
+{
+	unsigned int carry = hit->flags & 1;
+	unsigned int parity = hit->flags >> 2 & 1;
+	unsigned int zero = hit->flags >> 6 & 1;
+	unsigned int sign = hit->flags >> 7 & 1;
+	unsigned int overflow = hit->flags >> 11 & 1;
+	unsigned int less = sign ^ overflow;
+	/* Conditions come in pairs, the odd one being the opposite; the ninth is CONDITION_ALWAYS.
+	 */
+	unsigned int pairs = overflow | carry << 1 | zero << 2 | (carry | zero) << 3 | sign << 4 |
+			     parity << 5 | less << 6 | (less | zero) << 7 | 1 << 8;
+
+	return ((pairs >> (rule->condition >> 1)) ^ rule->condition) & 1;
+}
+
+/* Where a call or jump leads, or RULE_NO_VA. In another module, it is no VA of the target's. */
+static inline uint64_t hit_destination_va(const struct probe_rule *rule, const struct hit *hit,
+					  uint64_t slide)
+{
+	if (!(rule->roles & ROLE_READS_TARGET))
+		return rule->destination_va;
+	return hit->target ? hit->target - slide : RULE_NO_VA;
+}
+
+static inline bool jump_is_switch(const struct probe_rule *rule, uint64_t destination_va)
+{
+	return destination_va > rule->function_start && destination_va < rule->function_end;
+}
+
+/* Whether a taken jump is known to lead where no `ret` is probed. */
+static inline bool jump_leaves(const struct probe_rule *rule, uint64_t destination_va)
+{
+	if (!(rule->roles & ROLE_MAY_LEAVE))
+		return false;
+	if (!(rule->roles & ROLE_READS_TARGET))
+		return true;
+	return destination_va != RULE_NO_VA && destination_va != rule->destination_va &&
+	       destination_va != rule->function_start && !jump_is_switch(rule, destination_va);
+}
+
+static inline bool gate_frame_is_gone(const struct gate *gate, const struct probe_rule *rule,
+				      const struct hit *hit)
+{
+	uint64_t sp = hit_frame_sp(rule, hit);
+
+	if (sp > gate->frame_sp)
+		return true;
+	/* On its way to a uretprobe, the kernel's trampoline uses the slot itself. */
+	if (rule->roles & ROLE_URETPROBE)
+		return false;
+	if (hit->has_anchor && hit->anchor != gate->return_address &&
+	    !is_uretprobe_trampoline(hit->anchor, sp))
+		return true;
+	/* An entry at the same depth is a new call, unless a jump led there. */
+	return (rule->roles & ROLE_ENTRY) && sp == gate->frame_sp &&
+	       gate->jumped_to_va != rule->va && !is_uretprobe_trampoline(hit->top, sp);
+}
+
+/* Whether the window ends before the probed instruction. */
+static inline enum gate_ending gate_arrive(struct gate *gate, const struct probe_rule *rule,
+					   const struct hit *hit)
+{
+	if (!gate->is_open)
+		return GATE_STAYS;
+	if (gate->follows_call && gate_frame_is_gone(gate, rule, hit)) {
+		gate->is_open = false;
+		return gate->may_have_left ? GATE_LEFT_BY_JUMP : GATE_UNWOUND;
+	}
+	gate->jumped_to_va = RULE_NO_VA;
+	gate->is_open = !(rule->roles & ROLE_STOP);
+	return gate->is_open ? GATE_STAYS : GATE_STOPPED;
+}
+
+static inline void gate_open(struct gate *gate, const struct probe_rule *rule,
+			     const struct hit *hit)
+{
+	bool closes_on_return = rule->roles & ROLE_CLOSES_ON_RETURN;
+	bool is_entry = rule->roles & ROLE_ENTRY;
+
+	*gate = (struct gate){
+		.start_va = rule->va,
+		.frame_sp = hit->sp,
+		.return_address = hit->top,
+		.jumped_to_va = RULE_NO_VA,
+		.is_open = true,
+		.follows_call = closes_on_return && is_entry,
+		.awaits_exit = closes_on_return && !is_entry,
+	};
+}
+
+static inline bool gate_owns_frame(const struct gate *gate, const struct probe_rule *rule,
+				   const struct hit *hit)
+{
+	if (gate->awaits_exit)
+		return (rule->roles & ROLE_OUTER_EXIT) && hit->sp >= gate->frame_sp;
+	if ((rule->roles & ROLE_URETPROBE) && rule->va != gate->start_va)
+		return false;
+	return gate->follows_call && hit_frame_sp(rule, hit) == gate->frame_sp;
+}
+
+/* Whether the window ends with the probed instruction. */
+static inline enum gate_ending gate_depart(struct gate *gate, const struct probe_rule *rule,
+					   const struct hit *hit, uint64_t slide)
+{
+	if (!gate->is_open || !gate_owns_frame(gate, rule, hit))
+		return GATE_STAYS;
+	if (rule->roles & (ROLE_RET | ROLE_URETPROBE)) {
+		gate->is_open = false;
+		return GATE_RETURNED;
+	}
+	if (!(rule->roles & ROLE_JUMP) || !jump_is_taken(rule, hit))
+		return GATE_STAYS;
+
+	gate->jumped_to_va = hit_destination_va(rule, hit, slide);
+	gate->may_have_left = (rule->roles & ROLE_MAY_LEAVE) && gate->jumped_to_va == RULE_NO_VA;
+	gate->is_open = !jump_leaves(rule, gate->jumped_to_va);
+	return gate->is_open ? GATE_STAYS : GATE_LEFT_BY_JUMP;
+}
+
+#endif

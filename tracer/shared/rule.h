@@ -1,0 +1,114 @@
+/*
+ * What a probe means and what it reads, as plain data.
+ *
+ * The files in shared/ are compiled both into xref and into its BPF program, so they use nothing
+ * of libc or libcore.
+ */
+#ifndef XREF_TRACER_SHARED_RULE_H
+#define XREF_TRACER_SHARED_RULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	MAX_VALUES = 12, /* at one probe */
+	MAX_STRINGS = 4, /* likewise */
+	MAX_FILTERS = 8,
+	MAX_DEREFERENCES = 4,
+	STRING_SIZE = 256, /* with its NUL */
+	WORD_SIZE = 8,
+};
+
+/* Registers, by their place in the kernel's struct pt_regs. */
+enum saved_register {
+	SAVED_R15,
+	SAVED_R14,
+	SAVED_R13,
+	SAVED_R12,
+	SAVED_BP,
+	SAVED_BX,
+	SAVED_R11,
+	SAVED_R10,
+	SAVED_R9,
+	SAVED_R8,
+	SAVED_AX,
+	SAVED_CX,
+	SAVED_DX,
+	SAVED_SI,
+	SAVED_DI,
+	SAVED_ORIG_AX,
+	SAVED_IP,
+	SAVED_CS,
+	SAVED_FLAGS,
+	SAVED_SP,
+	SAVED_SS,
+	SAVED_NONE,
+};
+
+/* Starts from a register or a constant, and `depth` times adds an offset and reads memory. */
+struct fetch_rule {
+	int64_t offsets[MAX_DEREFERENCES];
+	uint64_t constant;
+	uint8_t base; /* enum saved_register; SAVED_NONE for the constant */
+	uint8_t depth;
+	uint8_t size; /* of the result in bytes; 0 for a string */
+	bool is_signed;
+};
+
+enum comparison {
+	COMPARISON_EQUAL,
+	COMPARISON_UNEQUAL,
+	COMPARISON_AT_MOST,
+	COMPARISON_AT_LEAST,
+	COMPARISON_LESS,
+	COMPARISON_GREATER,
+	COMPARISON_HAS_BITS,
+};
+
+struct filter_rule {
+	uint64_t operand;
+	uint8_t value;	    /* its place among a start's values */
+	uint8_t comparison; /* enum comparison */
+	bool is_signed;
+};
+
+/* One instruction can have several: a return site is often the next call. */
+enum role {
+	ROLE_START = 1 << 0,
+	ROLE_CLOSES_ON_RETURN = 1 << 1, /* a start whose window ends with its function */
+	ROLE_STOP = 1 << 2,
+	ROLE_ENTRY = 1 << 3,
+	ROLE_CALL = 1 << 4,
+	ROLE_RETURN_SITE = 1 << 5,
+	ROLE_RET = 1 << 6,
+	ROLE_JUMP = 1 << 7,	   /* a tail jump */
+	ROLE_SHOWN = 1 << 8,	   /* a jump that is shown like a call */
+	ROLE_MAY_LEAVE = 1 << 9,   /* a jump that may lead where no ret is probed */
+	ROLE_OUTER_EXIT = 1 << 10, /* a way out of a function that has a start in its middle */
+	ROLE_URETPROBE = 1 << 11,  /* fires when the function at `va` has returned */
+	ROLE_READS_TARGET = 1 << 12,
+};
+
+/* Conditions 0 to 15 are x86's own. */
+enum { CONDITION_ALWAYS = 16 };
+
+#define RULE_NO_VA UINT64_MAX
+
+struct probe_rule {
+	uint64_t va;
+	/* Where a call or jump is known or, under ROLE_READS_TARGET, expected to lead. */
+	uint64_t destination_va;
+	/* The function around a jump: a target in there is a switch's case. */
+	uint64_t function_start;
+	uint64_t function_end;
+	/* Under ROLE_READS_TARGET: the target, with `index` * `scale` added to the first offset. */
+	struct fetch_rule target;
+	uint8_t index; /* enum saved_register */
+	uint8_t scale;
+	uint8_t condition;
+	uint8_t value_count;
+	uint32_t first_fetch;
+	uint32_t roles;
+};
+
+#endif

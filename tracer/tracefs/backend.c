@@ -1,0 +1,176 @@
+/* The tracefs backend: records every hit of the target's threads, and leaves the rest to the
+ * builder. */
+#include <errno.h>
+#include <sched.h>
+
+#include "base/clock.h"
+#include "tracefs/events.h"
+#include "tracefs/reader.h"
+
+/* A thread that is made while the others are being listed is found in the next round. */
+enum { THREAD_LISTING_ROUNDS = 3 };
+
+struct tracefs_backend {
+	struct backend base;
+	const struct process *process;
+	struct tracefs tracefs;
+	struct tep_handle *parser;
+	struct tep_event *new_task;
+	struct uprobe_events events;
+	struct trace_reader reader;
+	/* tracefs follows the target's child processes too. By tid, 1 for a thread of its own. */
+	struct id_map is_own_thread;
+	struct window_builder *builder; /* while draining */
+};
+
+static struct error *set(const struct tracefs_backend *backend, const char *path, const char *value)
+{
+	return tracefs_write(backend->tracefs.instance_fd, path, value);
+}
+
+static struct error *add_unlisted_threads(struct tracefs_backend *backend)
+{
+	AUTO_VECTOR id_vector tids = process_threads(backend->process);
+	AUTO_VECTOR struct buffer list = { 0 };
+
+	vector_for_each(tid, &tids) {
+		AUTO_FREE char *word = xasprintf("%u ", *tid);
+
+		if (id_map_get(&backend->is_own_thread, *tid) == NO_ID)
+			buffer_put_text(&list, word);
+		id_map_put(&backend->is_own_thread, *tid, 1);
+	}
+	return list.count ? set(backend, "set_event_pid", buffer_text(&list)) : NULL;
+}
+
+static struct error *follow_threads(struct tracefs_backend *backend)
+{
+	TRY(set(backend, "options/event-fork", "1"));
+	for (int round = 0; round < THREAD_LISTING_ROUNDS; round++)
+		TRY(add_unlisted_threads(backend));
+	if (!backend->is_own_thread.count)
+		return error_new("process %d has exited", backend->process->pid);
+	TRY(event_format_read(&backend->tracefs, backend->parser, "task", "task_newtask",
+			      &backend->new_task));
+	return set(backend, "events/task/task_newtask/enable", "1");
+}
+
+static struct error *attach(struct tracefs_backend *backend, const struct attachment *attachment)
+{
+	TRY(tracefs_create(&backend->tracefs));
+
+	AUTO_FREE char *enable = xasprintf("events/%s/enable", backend->tracefs.name);
+
+	TRY(set(backend, "tracing_on", "0"));
+	TRY(trace_reader_open(&backend->reader, &backend->tracefs));
+	TRY(follow_threads(backend));
+	TRY(uprobe_events_define(&backend->events, attachment, &backend->tracefs, backend->parser));
+	return set(backend, enable, "1");
+}
+
+static struct error *start(struct backend *base)
+{
+	struct tracefs_backend *backend = (struct tracefs_backend *)base;
+
+	TRY(set(backend, "tracing_on", "1"));
+	/* No record tells of the threads that were made until now. */
+	return add_unlisted_threads(backend);
+}
+
+static bool is_own_thread(struct tracefs_backend *backend, uint32_t tid)
+{
+	if (id_map_get(&backend->is_own_thread, tid) == NO_ID)
+		id_map_put(&backend->is_own_thread, tid, process_has_thread(backend->process, tid));
+	return id_map_get(&backend->is_own_thread, tid);
+}
+
+static uint64_t field_of(struct tep_event *event, const char *name, const struct tep_record *record)
+{
+	unsigned long long value = 0;
+
+	tep_read_number_field(tep_find_field(event, name), record->data, &value);
+	return value;
+}
+
+static bool on_record(void *context, struct tep_record *raw)
+{
+	struct tracefs_backend *backend = context;
+	uint32_t tid = (uint32_t)tep_data_pid(backend->parser, raw);
+	int type = tep_data_type(backend->parser, raw);
+	bool is_own = is_own_thread(backend, tid);
+	struct hit_record record;
+
+	record.hit = (struct hit){ .time_ns = raw->ts, .tid = tid };
+	if (type == backend->new_task->id)
+		id_map_put(
+			&backend->is_own_thread, field_of(backend->new_task, "pid", raw),
+			is_own && (field_of(backend->new_task, "clone_flags", raw) & CLONE_THREAD));
+	else if (is_own && uprobe_events_decode(
+				   &backend->events, type,
+				   cursor_over(raw->data, (size_t)raw->size, HOST_IS_BIG_ENDIAN),
+				   window_builder_anchor_address(backend->builder, tid), &record))
+		window_builder_add(backend->builder, &record);
+	return !backend->builder->limit_reached;
+}
+
+static void on_loss(void *context, uint64_t count)
+{
+	window_builder_lose(((struct tracefs_backend *)context)->builder, 0, count);
+}
+
+static struct error *drain(struct backend *base, struct window_builder *builder)
+{
+	struct tracefs_backend *backend = (struct tracefs_backend *)base;
+
+	backend->builder = builder;
+	return trace_reader_drain(&backend->reader, monotonic_ns(),
+				  &(struct trace_consumer){ on_record, on_loss, backend });
+}
+
+static struct error *stop(struct backend *base, struct window_builder *builder)
+{
+	TRY(set((struct tracefs_backend *)base, "tracing_on", "0"));
+	return drain(base, builder);
+}
+
+static struct error *detach(struct backend *base)
+{
+	AUTO_FREE struct tracefs_backend *backend = (struct tracefs_backend *)base;
+
+	trace_reader_close(&backend->reader);
+	uprobe_events_deinit(&backend->events);
+	id_map_deinit(&backend->is_own_thread);
+	tep_free(backend->parser);
+	return tracefs_remove(&backend->tracefs);
+}
+
+static void describe(const struct backend *base, cJSON *object)
+{
+	const struct tracefs_backend *backend = (const struct tracefs_backend *)base;
+
+	json_add_text(object, "tracefs_instance", backend->tracefs.name);
+	uprobe_events_list(&backend->events, &backend->tracefs,
+			   json_add_array(object, "uprobe_events"));
+}
+
+struct error *tracefs_backend_attach(const struct attachment *attachment, struct backend **attached)
+{
+	struct tracefs_backend *backend = xcalloc(1, sizeof(*backend));
+
+	backend->base = (struct backend){ "tracefs", start, drain, stop, detach, NULL, describe };
+	backend->process = attachment->process;
+	backend->parser = must_allocate(tep_alloc());
+	tep_set_loglevel(TEP_LOG_NONE);
+
+	struct error *error = attach(backend, attachment);
+
+	if (!error) {
+		*attached = &backend->base;
+		return NULL;
+	}
+	error_destroy(detach(&backend->base));
+	if (error->errno_value == EPERM || error->errno_value == EACCES)
+		return error_advise(error,
+				    "tracefs needs root, or CAP_SYS_ADMIN and write access to it");
+	return error;
+}

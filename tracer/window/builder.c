@@ -1,0 +1,225 @@
+#include "window/builder.h"
+
+#include "base/sort.h"
+
+const char *stop_reason_name(enum stop_reason reason)
+{
+	static const char *const names[] = {
+		[STOP_MAX_WINDOWS] = "max_windows", [STOP_MAX_EVENTS] = "max_events",
+		[STOP_DURATION] = "duration",	    [STOP_TARGET_EXIT] = "target_exit",
+		[STOP_SIGNAL] = "signal",
+	};
+
+	return names[reason];
+}
+
+void window_builder_deinit(struct window_builder *builder)
+{
+	vector_for_each(thread, &builder->threads) {
+		window_deinit(&thread->window);
+		free(thread->stack.frames.items);
+	}
+	vector_for_each(window, &builder->windows)
+		window_deinit(window);
+	free(builder->threads.items);
+	free(builder->windows.items);
+	id_map_deinit(&builder->thread_by_tid);
+}
+
+static struct traced_thread *find_thread(const struct window_builder *builder, uint32_t tid)
+{
+	uint32_t id = id_map_get(&builder->thread_by_tid, tid);
+
+	return id == NO_ID ? NULL : &builder->threads.items[id];
+}
+
+static struct traced_thread *add_thread(struct window_builder *builder, uint32_t tid)
+{
+	id_map_put(&builder->thread_by_tid, tid, (uint32_t)builder->threads.count);
+	vector_push(&builder->threads, (struct traced_thread){ .window.tid = tid });
+	return vector_last(&builder->threads);
+}
+
+static bool is_slow_enough(const struct window_builder *builder, const struct window *window)
+{
+	return window->end_ns - window->start_ns >= builder->limits.min_duration_ns;
+}
+
+/* Charges a window's new events to --max-events. Returns false if it had to be cut short. */
+static bool count_events(struct window_builder *builder, struct traced_thread *thread)
+{
+	struct window *window = &thread->window;
+
+	if (!is_slow_enough(builder, window))
+		return true;
+
+	size_t allowed =
+		thread->counted_events + builder->limits.max_events - builder->counted_events;
+	bool fits = window->events.count <= allowed;
+
+	window_truncate(window, allowed);
+	builder->counted_events += window->events.count - thread->counted_events;
+	thread->counted_events = window->events.count;
+	if (builder->counted_events == builder->limits.max_events && !builder->limit_reached)
+		builder->limit_reached = STOP_MAX_EVENTS;
+	return fits;
+}
+
+static void close_window(struct window_builder *builder, struct traced_thread *thread,
+			 enum window_status status, uint64_t stop_va)
+{
+	struct window *window = &thread->window;
+
+	window->status = count_events(builder, thread) ? status : WINDOW_INCOMPLETE;
+	window->stop_va = window->status == WINDOW_COMPLETE ? stop_va : NO_ADDRESS;
+	if (thread->counted_events && builder->windows.count < builder->limits.max_windows) {
+		vector_push(&builder->windows, *window);
+		memset(&window->events, 0, sizeof(window->events));
+		if (builder->windows.count == builder->limits.max_windows)
+			builder->limit_reached = STOP_MAX_WINDOWS;
+	}
+	window_truncate(window, 0);
+	call_stack_reset(&thread->stack);
+	thread->counted_events = 0;
+	thread->gate.is_open = false;
+}
+
+static bool opens_window(const struct plan *plan, const struct probe *probe,
+			 const struct hit_record *record)
+{
+	if (!(probe->rule.roles & ROLE_START))
+		return false;
+	vector_for_each(filter, &plan->filters) {
+		if (!filter_holds(filter, &record->numbers))
+			return false;
+	}
+	return true;
+}
+
+/* A window that is not yet slow enough counts toward no limit, but must not grow without one. */
+static bool has_room(const struct window_builder *builder, const struct window *window)
+{
+	return window->events.count <= builder->limits.max_events;
+}
+
+static void arrive(struct window_builder *builder, struct traced_thread *thread,
+		   const struct call_step *step)
+{
+	const struct hit *hit = &step->record->hit;
+	enum gate_ending ending = gate_arrive(&thread->gate, &step->probe->rule, hit);
+
+	if (ending == GATE_UNWOUND || ending == GATE_LEFT_BY_JUMP) {
+		close_window(builder, thread,
+			     ending == GATE_UNWOUND ? WINDOW_UNWOUND : WINDOW_TAIL_CALL,
+			     NO_ADDRESS);
+		return;
+	}
+	thread->window.end_ns = hit->time_ns;
+	if (has_room(builder, &thread->window))
+		call_stack_arrive(step);
+	if (ending == GATE_STOPPED)
+		close_window(builder, thread, WINDOW_COMPLETE, step->probe->rule.va);
+}
+
+static void depart(struct window_builder *builder, struct traced_thread *thread,
+		   const struct call_step *step)
+{
+	enum gate_ending ending =
+		gate_depart(&thread->gate, &step->probe->rule, &step->record->hit, step->slide);
+
+	if (has_room(builder, &thread->window))
+		call_stack_depart(step);
+	if (ending == GATE_RETURNED && thread->gate.awaits_exit)
+		call_stack_return_from_outermost(step);
+	if (ending != GATE_STAYS)
+		close_window(builder, thread,
+			     ending == GATE_RETURNED ? WINDOW_COMPLETE : WINDOW_TAIL_CALL,
+			     thread->window.start_va);
+	else
+		count_events(builder, thread);
+}
+
+void window_builder_add(struct window_builder *builder, const struct hit_record *record)
+{
+	const struct hit *hit = &record->hit;
+	const struct probe *probe = &builder->plan->probes.items[hit->probe];
+
+	if (hit->lost_before)
+		window_builder_lose(builder, hit->tid, hit->lost_before);
+
+	struct traced_thread *thread = find_thread(builder, hit->tid);
+	bool may_open = opens_window(builder->plan, probe, record);
+
+	if (builder->limit_reached || (!thread && !may_open))
+		return;
+	if (!thread)
+		thread = add_thread(builder, hit->tid);
+
+	struct call_step step = { &thread->stack, &thread->window, probe, record,
+				  builder->plan->slide };
+
+	if (thread->gate.is_open)
+		arrive(builder, thread, &step);
+	if (!thread->gate.is_open && may_open && !builder->limit_reached) {
+		gate_open(&thread->gate, &probe->rule, hit);
+		thread->window.start_ns = thread->window.end_ns = hit->time_ns;
+		thread->window.start_va = probe->rule.va;
+	}
+	if (thread->gate.is_open)
+		depart(builder, thread, &step);
+}
+
+static void interrupt(struct window_builder *builder, struct traced_thread *thread,
+		      enum window_status status)
+{
+	if (thread && thread->gate.is_open)
+		close_window(builder, thread, status, NO_ADDRESS);
+}
+
+void window_builder_lose(struct window_builder *builder, uint32_t tid, uint64_t count)
+{
+	if (builder->limit_reached)
+		return;
+	builder->lost += count;
+	if (tid) {
+		interrupt(builder, find_thread(builder, tid), WINDOW_LOST_EVENTS);
+		return;
+	}
+	vector_for_each(thread, &builder->threads)
+		interrupt(builder, thread, WINDOW_LOST_EVENTS);
+}
+
+void window_builder_end_thread(struct window_builder *builder, uint32_t tid)
+{
+	interrupt(builder, find_thread(builder, tid), WINDOW_INCOMPLETE);
+}
+
+uint64_t window_builder_anchor_address(const struct window_builder *builder, uint32_t tid)
+{
+	const struct traced_thread *thread = find_thread(builder, tid);
+
+	return thread && thread->gate.is_open && thread->gate.follows_call ? thread->gate.frame_sp :
+									     0;
+}
+
+void window_builder_list_open(const struct window_builder *builder, id_vector *tids)
+{
+	vector_for_each(thread, &builder->threads) {
+		if (thread->gate.is_open)
+			vector_push(tids, thread->window.tid);
+	}
+}
+
+void window_builder_finish(struct window_builder *builder, uint64_t end_ns)
+{
+	enum stop_reason limit_reached = builder->limit_reached;
+
+	vector_for_each(thread, &builder->threads) {
+		/* After a limit, a window's end may be among the hits that were ignored. */
+		if (!limit_reached)
+			thread->window.end_ns = MAX(thread->window.end_ns, end_ns);
+		interrupt(builder, thread, WINDOW_INCOMPLETE);
+	}
+	builder->limit_reached = limit_reached;
+	vector_sort_by_key(&builder->windows);
+}

@@ -1,0 +1,241 @@
+#include "window/call_stack.h"
+
+#include "shared/gate.h"
+
+/* For a start in a function's middle, whose entry was not seen. Nothing unwinds past it. */
+#define OUTERMOST_SP UINT64_MAX
+
+void call_stack_reset(struct call_stack *stack)
+{
+	stack->frames.count = 0;
+	stack->jump_va = 0;
+	stack->returned_sp = 0;
+}
+
+static struct event *entry_of(const struct call_step *step, const struct call_frame *frame)
+{
+	return &step->window->events.items[frame->entry];
+}
+
+/* The innermost frame, if it was entered with this stack pointer. */
+static struct call_frame *frame_at(struct call_stack *stack, uint64_t sp)
+{
+	return stack->frames.count && vector_last(&stack->frames)->sp == sp ?
+		       vector_last(&stack->frames) :
+		       NULL;
+}
+
+static void drop_frames_below(struct call_stack *stack, uint64_t sp)
+{
+	while (stack->frames.count && vector_last(&stack->frames)->sp < sp)
+		stack->frames.count--;
+}
+
+static void add_values(const struct call_step *step, struct event *event, uint64_t owner_va)
+{
+	for (size_t i = 0; i < step->probe->fetches.count; i++) {
+		const struct probe_fetch *placed = &step->probe->fetches.items[i];
+		const struct hit_record *record = step->record;
+
+		if (placed->owner_va != owner_va || placed->at_return != event->is_return)
+			continue;
+
+		struct value value = { &placed->fetch, record->numbers.values[i], NULL,
+				       !(record->numbers.unreadable >> i & 1) };
+
+		if (value.is_readable && placed->fetch.format == FETCH_STRING)
+			value.text = xstrndup(record->strings[value.number], STRING_SIZE - 1);
+		vector_push(&event->values, value);
+	}
+}
+
+static struct event *add_entry(const struct call_step *step, uint64_t function_va, uint64_t site_va)
+{
+	vector_push(&step->window->events, (struct event){
+						   .time_ns = step->record->hit.time_ns,
+						   .function_va = function_va,
+						   .site_va = site_va,
+						   .depth = (uint32_t)step->stack->frames.count,
+					   });
+
+	struct event *event = vector_last(&step->window->events);
+
+	add_values(step, event, step->probe->rule.va);
+	return event;
+}
+
+static struct call_frame *push_frame(const struct call_step *step, uint64_t sp,
+				     uint64_t function_va, uint64_t site_va)
+{
+	size_t entry = step->window->events.count;
+
+	add_entry(step, function_va, site_va);
+	vector_push(&step->stack->frames, (struct call_frame){ sp, entry });
+	return vector_last(&step->stack->frames);
+}
+
+/* Returns the function that it was. */
+static uint64_t return_from_top(const struct call_step *step)
+{
+	struct call_frame frame = step->stack->frames.items[--step->stack->frames.count];
+	struct event event = *entry_of(step, &frame);
+
+	event.duration_ns = step->record->hit.time_ns - event.time_ns;
+	event.time_ns = step->record->hit.time_ns;
+	event.is_return = true;
+	memset(&event.values, 0, sizeof(event.values));
+	add_values(step, &event, event.function_va);
+	vector_push(&step->window->events, event);
+	step->stack->returned_sp = frame.sp;
+	return event.function_va;
+}
+
+/* The outermost of the frames that share the innermost one's return address. */
+static const struct call_frame *first_of_tail_calls(const struct call_stack *stack)
+{
+	const struct call_frame *frame = vector_last(&stack->frames);
+
+	while (frame > stack->frames.items && frame[-1].sp == frame->sp)
+		frame--;
+	return frame;
+}
+
+void call_stack_arrive(const struct call_step *step)
+{
+	struct call_stack *stack = step->stack;
+	uint64_t callee_sp = step->record->hit.sp - WORD_SIZE;
+	uint64_t call_va = step->probe->returned_from_va;
+
+	if (step->probe->rule.roles & ROLE_RETURN_SITE) {
+		/* A branch can lead here too, and then there is no frame of this call. */
+		drop_frames_below(stack, callee_sp);
+		if (frame_at(stack, callee_sp) &&
+		    entry_of(step, first_of_tail_calls(stack))->site_va == call_va) {
+			while (frame_at(stack, callee_sp))
+				return_from_top(step);
+		}
+
+		/* The callee's own `ret` may have reported the return a moment ago. */
+		struct event *last = vector_last(&step->window->events);
+
+		if (stack->returned_sp == callee_sp && last->site_va == call_va)
+			add_values(step, last, call_va);
+	}
+	stack->returned_sp = 0;
+}
+
+/* After an unwind, the next call at that depth has the stack pointer but not the return address. */
+static bool continues_top_frame(const struct call_step *step)
+{
+	const struct hit *hit = &step->record->hit;
+
+	if (!frame_at(step->stack, hit->sp))
+		return false;
+
+	const struct call_frame *first = first_of_tail_calls(step->stack);
+
+	return !first->has_call_site || is_uretprobe_trampoline(hit->top, hit->sp) ||
+	       hit->top - step->slide - entry_of(step, first)->site_va <= MAX_INSTRUCTION_LENGTH;
+}
+
+static void enter_function(const struct call_step *step, uint64_t jump_va)
+{
+	const struct hit *hit = &step->record->hit;
+	uint64_t va = step->probe->rule.va;
+	struct call_frame *frame =
+		continues_top_frame(step) ? vector_last(&step->stack->frames) : NULL;
+	struct event *entry = frame ? entry_of(step, frame) : NULL;
+
+	if (frame && frame->is_entering &&
+	    (entry->function_va == va || entry->function_va == NO_ADDRESS)) {
+		/* The call was recorded at its site. */
+		entry->function_va = va;
+		add_values(step, entry, va);
+		frame->is_entering = frame->is_unprobed = false;
+	} else if (frame &&
+		   (jump_va || frame->is_unprobed || is_uretprobe_trampoline(hit->top, hit->sp))) {
+		/* A jump: a loop's to its own function's entry, or else a tail call. */
+		if (entry->function_va != va)
+			push_frame(step, hit->sp, va, jump_va ? jump_va : NO_ADDRESS);
+	} else {
+		drop_frames_below(step->stack, hit->sp + 1);
+		frame = push_frame(step, hit->sp, va, NO_ADDRESS);
+		entry_of(step, frame)->return_address = hit->top;
+	}
+}
+
+static void pass_inner_start(const struct call_step *step)
+{
+	if (step->window->events.count)
+		add_entry(step, step->probe->rule.va, NO_ADDRESS);
+	else
+		push_frame(step, OUTERMOST_SP, step->probe->rule.va, NO_ADDRESS);
+}
+
+static struct call_frame *enter_destination(const struct call_step *step, uint64_t sp)
+{
+	const struct probe *probe = step->probe;
+	uint64_t va = hit_destination_va(&probe->rule, &step->record->hit, step->slide);
+	/* A call through the PLT goes by its stub's name, unless it comes back into the target. */
+	bool is_stub = probe->stub_va != NO_ADDRESS &&
+		       (va == NO_ADDRESS || va != probe->rule.destination_va);
+	struct call_frame *frame =
+		push_frame(step, sp, is_stub ? probe->stub_va : va, probe->rule.va);
+
+	frame->is_entering = frame->is_unprobed = true;
+	return frame;
+}
+
+static void take_jump(const struct call_step *step)
+{
+	struct call_stack *stack = step->stack;
+	const struct probe_rule *rule = &step->probe->rule;
+	const struct hit *hit = &step->record->hit;
+	uint64_t destination_va = hit_destination_va(rule, hit, step->slide);
+	bool is_own_frame = frame_at(stack, hit->sp) != NULL;
+
+	if (!is_own_frame || !jump_is_taken(rule, hit) || jump_is_switch(rule, destination_va))
+		return;
+	if (rule->roles & ROLE_SHOWN) {
+		enter_destination(step, hit->sp);
+	} else {
+		stack->jump_va = rule->va;
+		stack->jump_destination_va = destination_va;
+	}
+	/* Nothing will tell when these frames end, and they must not adopt later calls. */
+	if (jump_leaves(rule, destination_va) && !first_of_tail_calls(stack)->has_call_site)
+		drop_frames_below(stack, hit->sp + 1);
+}
+
+void call_stack_depart(const struct call_step *step)
+{
+	struct call_stack *stack = step->stack;
+	const struct probe_rule *rule = &step->probe->rule;
+	uint64_t sp = hit_frame_sp(rule, &step->record->hit);
+	uint64_t jump_va = stack->jump_destination_va == rule->va ? stack->jump_va : 0;
+
+	stack->jump_va = 0;
+	drop_frames_below(stack, sp);
+	if (rule->roles & ROLE_ENTRY)
+		enter_function(step, jump_va);
+	else if (rule->roles & ROLE_START)
+		pass_inner_start(step);
+
+	if (rule->roles & ROLE_CALL)
+		enter_destination(step, sp - WORD_SIZE)->has_call_site = true;
+	else if (rule->roles & ROLE_JUMP)
+		take_jump(step);
+
+	/* Of tail calls, each function has a uretprobe hit of its own. */
+	while ((rule->roles & (ROLE_RET | ROLE_URETPROBE)) && frame_at(stack, sp)) {
+		if (return_from_top(step) == rule->va && (rule->roles & ROLE_URETPROBE))
+			break;
+	}
+}
+
+void call_stack_return_from_outermost(const struct call_step *step)
+{
+	drop_frames_below(step->stack, OUTERMOST_SP);
+	if (step->stack->frames.count)
+		return_from_top(step);
+}
