@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# However a trace ends, nothing of it stays in the kernel or in the target.
+# The quoted $ are jq's and xref's, and live.bash sets $target and $tracer.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load common
+load live
+
+setup_file() {
+	enter_workspace
+	[ "$(uname -m)" = x86_64 ] || return 0
+	build_twins calls traced_calls.c -pthread
+}
+
+setup() {
+	enter_workspace
+}
+
+teardown() {
+	stop_leftovers
+}
+
+# The target is idle, so that only the test ends the trace.
+begin() {
+	start_target ./calls "${1:-calls}"
+	start_trace --start "$(address_of calls.full middle)" --callees-of "$(address_of calls.full middle)" --duration-ms 0
+	instance=$(sed -n 's/^xref: probe_ready //p' trace.err | jq -r '.tracefs_instance // empty')
+	run ! code_is_unchanged "$target" calls
+	[ "$backend" = bpf ] || tracefs_has "$instance"
+}
+
+is_clean() {
+	code_is_unchanged "$target" calls && { [ -z "$instance" ] || ! tracefs_has "$instance"; }
+}
+
+@test "SIGINT, SIGTERM and SIGHUP end the trace with a summary and no probe" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		for signal in INT TERM HUP; do
+			begin
+			kill "-$signal" "$tracer"
+			finish_trace
+			assert_contains "$output" 'windows=0 events=0 lost=0 stop=signal'
+			is_clean
+			stop_leftovers
+		done
+	done
+}
+
+@test "after SIGKILL the probes go too" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		begin
+		kill -KILL "$tracer"
+		wait_until is_clean
+		release_target
+		finish_target
+	done
+}
+
+@test "the next run sweeps up after a killed run and its killed watcher, and after no one else" {
+	need_backend tracefs
+	begin
+	in_tracefs "mkdir instances/xref_of_$$"
+	watcher=$(pgrep -P "$tracer")
+	run -0 xref live trace --pid "$target" --start "$(address_of calls.full leaf)" --duration-ms 1
+	tracefs_has "$instance"
+	kill -KILL "$watcher" "$tracer"
+	wait "$tracer" || true
+	run xref live trace --pid "$target" --start "$(address_of calls.full leaf)" --duration-ms 1
+	in_tracefs "rmdir instances/xref_of_$$"
+	is_clean
+}
+
+@test "a closed standard output ends a trace that has no other limit" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		start_target ./calls calls
+		xref live trace --pid "$target" --backend "$backend" --start "$(address_of calls.full leaf)" \
+			--duration-ms 0 2>trace.err | true
+		instance=$(sed -n 's/^xref: probe_ready //p' trace.err | jq -r '.tracefs_instance // empty')
+		grep -q probe_ready trace.err
+		is_clean
+		stop_leftovers
+	done
+}
+
+@test "an exec ends the trace as the target's exit does" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		begin exec
+		release_target
+		finish_trace
+		assert_contains "$output" 'windows=1 events=4 lost=0 stop=target_exit'
+		[ "$backend" = bpf ] || run ! tracefs_has "$instance"
+		stop_leftovers
+	done
+}
+
+@test "a result that cannot be written is an error, and the probes are gone" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		start_target ./calls forever
+		release_target
+		run -1 bash -c '"$@" >/dev/full' - xref live trace --pid "$target" --backend "$backend" \
+			--start "$(address_of calls.full leaf)"
+		assert_contains "$output" 'cannot write standard output'
+		instance=$(sed -n 's/^xref: probe_ready //p' <<<"$output" | jq -r '.tracefs_instance // empty')
+		is_clean
+		stop_leftovers
+	done
+}
+
+@test "another process running the file is untouched by BPF, and unrecorded by tracefs, which warns" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		start_target ./calls forever
+		release_target
+		bystander=$target
+		begin
+		[ "$backend" = tracefs ] || code_is_unchanged "$bystander" calls
+		release_target
+		finish_trace
+		assert_contains "$output" 'windows=2 events=8 lost=0'
+		[ "$backend" = bpf ] || assert_contains "$output" 'warning: tracefs_probes_slow_every_process_running_the_file'
+		code_is_unchanged "$bystander" calls
+		stop_leftovers
+	done
+}

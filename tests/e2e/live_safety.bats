@@ -1,0 +1,165 @@
+#!/usr/bin/env bats
+# What live trace refuses or skips, and which file it probes.
+# The quoted $ are jq's and xref's, and live.bash sets $target and $tracer.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load common
+load live
+
+setup_file() {
+	enter_workspace
+	[ "$(uname -m)" = x86_64 ] || return 0
+	build_twins calls traced_calls.c -pthread
+}
+
+setup() {
+	enter_workspace
+}
+
+teardown() {
+	stop_leftovers
+}
+
+at() {
+	address_of calls.full "$1"
+}
+
+@test "wrong usage is reported before the process is looked at" {
+	[ -x "$BUILD/bin/xref-live" ] || skip "built without the tracer"
+	run -2 xref live trace --pid $$
+	assert_contains "$output" 'missing --start'
+	run -2 xref live trace --start 0x10
+	assert_contains "$output" 'missing --pid'
+	run -2 xref live trace --pid $$ --start 0x10 --fetch 'n=%di;echo'
+	assert_contains "$output" 'no register is called %di;echo'
+	run -2 xref live trace --pid $$ --start 0x10 --start-filter 'n > 1'
+	assert_contains "$output" 'no --fetch is named "n"'
+	run -2 xref live trace --pid $$ --start 0x10 --max-windows 4097
+	assert_contains "$output" '4096'
+}
+
+@test "an address inside an instruction is refused, naming the nearest boundaries" {
+	need_backend bpf
+	start_target ./calls calls
+	call=$(call_site calls.full middle call)
+	run -1 xref live trace --pid "$target" --start "$((call + 2))"
+	assert_contains "$output" "not an instruction boundary"
+	assert_contains "$output" "$call and $(printf '0x%x' $((call + 5)))"
+	run -1 xref live trace --pid "$target" --start "$(at middle)" --stop "$((call + 1))"
+	assert_contains "$output" "--stop: $(printf '0x%x' $((call + 1))) is not an instruction boundary"
+	run -1 xref live trace --pid "$target" --start "$(at sink)"
+	assert_contains "$output" "is in no known function"
+}
+
+@test "data that decodes as an instruction is never probed" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls calls --start "$(at has_data_inside)"
+		assert_equal "$(windows calls.full)" 'complete: 0>has_data_inside 0<has_data_inside'
+		assert_json "$output" ".warning_details.unprobeable_sites_skipped == \"$(at data_inside) (ret)\""
+	done
+	start_target ./calls calls
+	run -1 xref live trace --pid "$target" --start "$(at data_inside)"
+	assert_contains "$output" 'it may be data'
+}
+
+@test "sites that the kernel refuses are skipped and listed" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls calls --start "$(at has_refused_sites)" --callees-of "$(at has_refused_sites)"
+		assert_equal "$(windows calls.full)" \
+			'complete: 0>has_refused_sites 1>leaf 1<leaf 1>other_leaf 1<other_leaf 0<has_refused_sites'
+		assert_json "$output" ".warning_details.unprobeable_sites_skipped | startswith(\"$(at locked_site) (lock inc\")"
+	done
+}
+
+@test "a binary that differs from the mapped one is refused, also with --force-bin" {
+	need_backend bpf
+	start_target ./calls calls
+	mkdir -p other
+	cp calls other/calls
+	run -0 xref -b other/calls live trace --pid "$target" --start "$(at leaf)" --duration-ms 1
+	printf x | dd of=other/calls bs=1 seek=$(($(stat -c %s calls) - 1)) conv=notrunc status=none
+	run -1 xref -b other/calls live trace --pid "$target" --start "$(at leaf)" --force-bin
+	assert_contains "$output" "does not match what process $target runs"
+	assert_contains "$output" "$(sha256sum <calls | cut -c1-64)"
+}
+
+@test "the mapped file is probed after another has taken its path" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		cp calls replaced
+		start_target ./replaced calls
+		rm replaced
+		cp /bin/true replaced
+		start_trace -b calls --start "$(at middle)" --json
+		release_target
+		finish_trace
+		finish_target
+		assert_json "$output" '.summary.windows == 2'
+	done
+}
+
+@test "a process in other mount and pid namespaces is traced" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		mkdir -p private
+		start_target unshare --mount --pid --fork --kill-child \
+			sh -c 'mount -t tmpfs none private && cp calls private/ && exec private/calls calls'
+		bystander=$target
+		target=$(pgrep -P "$bystander")
+		start_trace --start "$(at middle)" --json
+		release_target
+		finish_trace
+		assert_json "$output" "[.windows[].tid] == [$target, $target]"
+		wait "$bystander"
+		target='' bystander=''
+	done
+}
+
+@test "BPF works from inside a container" {
+	need_backend bpf
+	run -0 --separate-stderr unshare --pid --fork --kill-child --mount-proc bash -c '
+		./calls forever >inner.out & target=$!
+		until grep -qs ready inner.out; do sleep 0.01; done
+		kill -USR1 $target
+		xref live trace --pid $target --start "$0" --duration-ms 60000 --json' "$(at middle)"
+	assert_json "$output" '.summary.windows == 16 and .windows[0].tid == .pid'
+}
+
+@test "a process whose main thread has exited is traced with tracefs, and auto says why" {
+	need_backend tracefs
+	start_target ./calls without_main_thread
+	release_target
+	wait_until has_ended "$target"
+	run -0 xref live trace --pid "$target" --start "$(at middle)" --duration-ms 60000
+	assert_contains "$output" 'main thread'
+	assert_contains "$output" 'summary: windows=16'
+}
+
+@test "a plan with too many probes is refused with its size" {
+	need_backend bpf
+	{
+		echo 'void leaf(void) {} int pause(void); int puts(const char *); int fflush(void *);'
+		echo 'void wide(void) {'
+		printf 'leaf(); __asm__("nop");\n%.0s' {1..5000}
+		echo '} int main(void) { puts("ready"); fflush(0); pause(); }'
+	} | cc -w -x c -o wide -
+	start_target ./wide
+	run -1 xref live trace --pid "$target" --start wide --callees-of wide
+	assert_contains "$output" 'the plan needs 10002 probes, and the limit is 8192'
+}
+
+@test "without privileges, the message names what is missing" {
+	need_backend bpf
+	need_program setpriv
+	local powerless=(setpriv --bounding-set=-all --inh-caps=-all)
+	start_target "${powerless[@]}" ./calls calls
+	run -1 "${powerless[@]}" xref live trace --pid "$target" --start "$(at leaf)" --backend bpf
+	assert_contains "$output" 'CAP_BPF and CAP_PERFMON'
+	assert_contains "$output" 'sudo'
+	stop_leftovers
+	start_target ./calls calls
+	run -1 "${powerless[@]}" xref live trace --pid "$target" --start "$(at leaf)"
+	assert_contains "$output" 'CAP_SYS_PTRACE'
+}

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# Targets that unwind or move their stacks keep running, with unchanged output.
+# The quoted $ are jq's and xref's, and live.bash sets $target and $tracer.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load common
+load live
+
+setup_file() {
+	enter_workspace
+	[ "$(uname -m)" = x86_64 ] || return 0
+	build_twins calls traced_calls.c -pthread
+}
+
+setup() {
+	enter_workspace
+}
+
+teardown() {
+	stop_leftovers
+}
+
+@test "windows that longjmp leaves are unwound, wherever the next call comes from" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls longjmp --start "$(address_of calls.full jumps_through)" \
+			--callees-of "$(address_of calls.full jumps_through)"
+		local left='unwound: 0>jumps_through 1>may_jump'
+		local returned='complete: 0>jumps_through 1>may_jump 1<may_jump 0<jumps_through'
+		assert_equal "$(windows calls.full)" "$(printf '%s\n' "$left" "$left" "$returned" "$left" "$returned")"
+	done
+}
+
+@test "windows that a C++ exception leaves are unwound, and one that catches it is complete" {
+	need_backend bpf
+	need_program c++
+	build_twins throw traced_throw.cc
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		local passes_on catches
+		passes_on=$(address_of throw.full passes_on)
+		catches=$(address_of throw.full catches)
+		trace throw throw --start "$passes_on" --callees-of "$passes_on"
+		assert_json "$output" '[.windows[].status] == ["complete", "unwound", "complete", "unwound", "complete"]'
+		assert_equal "$(windows throw.full | sed -n 2p)" \
+			'unwound: 0>passes_on 1>may_throw 1>clean_up 1<clean_up 1>_Unwind_Resume@plt'
+		trace throw throw --start "$catches" --callees-of "$catches" --max-windows 2
+		assert_equal "$(windows throw.full | sed -n 2p)" "complete: 0>catches 1>passes_on\
+ 1>__cxa_begin_catch@plt 1<__cxa_begin_catch@plt 1>__cxa_end_catch@plt 1<__cxa_end_catch@plt 0<catches"
+	done
+}
+
+@test "windows that a Rust panic leaves are unwound" {
+	need_backend bpf
+	need_program rustc
+	# rustup finds its toolchains by the real home.
+	HOME=$(getent passwd "$(id -u)" | cut -d: -f6) rustc -O -o panic.full "$PROGRAMS/traced_panic.rs"
+	strip -o panic panic.full
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		local passes_on
+		passes_on=$(address_of panic.full passes_on)
+		trace panic panic --start "$passes_on" --callees-of "$passes_on"
+		local left='unwound: 0>passes_on 1>may_panic'
+		local returned='complete: 0>passes_on 1>may_panic 1<may_panic 0<passes_on'
+		assert_equal "$(windows panic.full)" "$(printf '%s\n' "$returned" "$left" "$returned" "$left" "$returned")"
+	done
+}
+
+@test "a Go target survives, with a warning, and is spared uretprobes" {
+	need_backend bpf
+	need_program go
+	GOTOOLCHAIN=local GOPROXY=off go build -ldflags '-s -w' -o goroutines "$PROGRAMS/traced_goroutines.go"
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace goroutines goroutines --start main.descend --callees-of main.descend --depth 2 --max-windows 4096
+		assert_json "$output" '.summary.events > 2400 and (.warnings | index("go_moves_stacks_and_threads") != null)'
+	done
+	start_target ./goroutines
+	run -1 xref live trace --pid "$target" --start main.descend --returns uretprobe
+	assert_contains "$output" 'a uretprobe would crash'
+}

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# Fetched values, filters, limits and times, with both backends.
+# The quoted $ are jq's and xref's, and live.bash sets $target and $tracer.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+
+load common
+load live
+
+setup_file() {
+	enter_workspace
+	[ "$(uname -m)" = x86_64 ] || return 0
+	build_twins calls traced_calls.c -pthread
+}
+
+setup() {
+	enter_workspace
+}
+
+teardown() {
+	stop_leftovers
+}
+
+at() {
+	address_of calls.full "$1"
+}
+
+@test "integers of every width and strings are fetched, and what cannot be read is null" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls values --start "$(at handle)" \
+			--fetch 'id=+0(%di):u32, change=+4(arg1):s16,path=+0(+8(%di)):string,verb=arg2:string' \
+			--fetch 'number=arg3:s64,low=%dx:u8,hex=%rdx:x16,seventh=$stack1,letter=+1(%si):u8'
+		assert_json "$output" '[.windows[].events[0].values] == [
+			{id: 11, change: -2, path: "/index", verb: "GET", number: 5, low: 5, hex: "0x5", seventh: 70, letter: 69},
+			(.windows[1].events[0].values | {letter}) + {id: 12, change: 3, path: "tab\t\"quote\"\u001b[2J\\xff",
+				verb: "", number: -6, low: 250, hex: "0xfffa", seventh: 71},
+			{id: 13, change: 0, path: ("x" * 255), verb: null, number: 7, low: 7, hex: "0x7", seventh: 72, letter: null},
+			{id: null, change: null, path: null, verb: null, number: 8, low: 8, hex: "0x8", seventh: 73, letter: null}]'
+	done
+}
+
+@test "a fetched string cannot steer the terminal or pass for another value" {
+	need_backend bpf
+	trace_text calls values --start "$(at handle)" --fetch 'path=+0(+8(%di)):string,n=arg3:s32'
+	assert_contains "$output" ' path="/index" n=5'
+	assert_contains "$output" ' path="tab\x09\"quote\"\x1b[2J\xff" n=-6'
+	assert_contains "$output" ' path=? n=8'
+}
+
+@test "values are read at entries, at call sites and at both kinds of return" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		local site
+		site=$(call_site calls.full handle call)
+		trace calls values --start "$(at handle)" --max-windows 1 \
+			--fetch-ret "$(at handle)" 'status=$retval:s32' \
+			--fetch-at "$site" 'passed=arg1' --fetch-ret "$site" 'received=$retval' \
+			--fetch-at "$(at leaf)" 'n=%di:u8' --fetch-ret "$(at leaf)" 'result=%ax'
+		assert_equal "$(windows calls.full)" 'complete: 0>handle 1>leaf 1<leaf 0<handle'
+		assert_json "$output" '[.windows[0].events[].values] ==
+			[{}, {passed: 5, n: 5}, {result: 6, received: 6}, {status: -6}]'
+	done
+}
+
+@test "every start filter must hold, signed values compare as signed, and unreadable ones never pass" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		local fetch='id=+0(%di):u32,number=arg3:s64'
+		trace calls values --start "$(at handle)" --fetch "$fetch" --start-filter 'number < 6'
+		assert_json "$output" '[.windows[].events[0].values.number] == [5, -6]'
+		trace calls values --start "$(at handle)" --fetch "$fetch" --start-filter 'id != 11' --start-filter 'number&0x9'
+		assert_json "$output" '[.windows[].events[0].values.id] == [12, 13]'
+	done
+}
+
+@test "--min-duration-us catches the one slow call in 10,000, and the others count toward no limit" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls one_slow --start "$(at sometimes_slow)" --callees-of "$(at sometimes_slow)" --fetch n=arg1 \
+			--min-duration-us 1100000 --max-events 100 --max-windows 2
+		assert_equal "$(windows calls.full)" \
+			'complete: 0>sometimes_slow 1>usleep@plt 1<usleep@plt 1>leaf 1<leaf 0<sometimes_slow'
+		assert_json "$output" '.windows[0].events | .[0].values.n == 7777 and .[2].duration_ns >= 1200000000'
+	done
+}
+
+@test "--max-events cuts a window short, and a full run at top rate loses nothing" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls recursion --start "$(at recurse)" --max-events 3
+		assert_equal "$(windows calls.full)" 'incomplete: 0>recurse 1>recurse 2>recurse'
+		trace_text calls burst --start "$(at run_burst)" --callees-of "$(at run_burst)"
+		assert_contains "$output" 'summary: windows=1 events=65536 lost=0 stop=max_events'
+	done
+}
+
+@test "hits that do not fit the buffer are counted, and end their window" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		start_target ./calls burst
+		# Strings make the records large, and a stopped reader makes them pile up.
+		start_trace --start "$(at leaf)" --fetch 'a=$stack:string,b=$stack:string' --min-duration-us 10000000 --json
+		kill -STOP "$tracer"
+		release_target
+		finish_target
+		kill -CONT "$tracer"
+		finish_trace
+		assert_json "$output" '.summary.lost > 100000 and .summary.lost < 300000 and (.warnings | index("trace_events_lost") != null)'
+	done
+}
+
+@test "--times and --chrome show each call's duration" {
+	need_backend bpf
+	trace_text calls calls --start "$(at outer)" --callees-of "$(at outer)" --times --chrome calls.json \
+		--names <(nm calls.full)
+	assert_equal "$(grep -cE '< 0x[0-9a-f]+ middle  [0-9.]+us$' <<<"$output")" 2
+	assert_equal "$(grep -A1 ' callee$' <<<"$output" | awk 'END { print $1, $NF }')" '2 outer'
+	assert_json "$(<calls.json)" '.traceEvents | length == 12
+		and ((map(select(.name == "outer"))[0]) as $outer | (map(select(.name == "middle"))[0])
+			| .ph == "X" and .ts > $outer.ts and .ts + .dur < $outer.ts + $outer.dur)'
+}

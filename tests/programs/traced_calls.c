@@ -1,0 +1,282 @@
+/* Calls of every kind, for the live tests. See traced_main.h. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "traced_main.h"
+
+/* Storing a call's result keeps it from being a tail call. */
+static volatile long sink;
+
+TRACED static long leaf(long n)
+{
+	return n + 1;
+}
+
+TRACED static long other_leaf(long n)
+{
+	return n * 3;
+}
+
+TRACED static long middle(long n)
+{
+	return sink = leaf(n);
+}
+
+TRACED static long tail_caller(long n)
+{
+	return leaf(n + 2);
+}
+
+static long (*volatile pointer)(long) = other_leaf;
+static long (*volatile foreign_pointer)(long) = labs;
+
+TRACED static long outer(long n)
+{
+	long sum = middle(n);
+
+	sum += pointer(n);
+	sum += getppid() > 0;
+	sum += foreign_pointer(-n);
+	return sum + tail_caller(n);
+}
+
+TRACED static long leaves_by_pointer(long n)
+{
+	return pointer(n);
+}
+
+TRACED static pid_t leaves_by_plt(long n)
+{
+	return getppid();
+}
+
+TRACED static long recurse(long depth)
+{
+	sink = depth > 1 ? recurse(depth - 1) : 0;
+	return sink + 1;
+}
+
+/* What a compiler does not reliably produce. */
+long loop_at_entry(long count);
+long conditional_tail(long n);
+long indexed_call(long index, long (*const *table)(long));
+long has_data_inside(void);
+long has_refused_sites(long n);
+
+__asm__(".macro function name\n.type \\name, @function\n\\name: .cfi_startproc\n.endm\n"
+	".macro end name\n.cfi_endproc\n.size \\name, . - \\name\n.endm\n"
+	".text\n"
+	"function loop_at_entry\n"
+	"	dec %rdi\n	jg loop_at_entry\n	mov $7, %eax\n	ret\n"
+	"end loop_at_entry\n"
+	"function conditional_tail\n"
+	"	cmp $1, %rdi\n	jl leaf\n	xor %eax, %eax\n	ret\n"
+	"end conditional_tail\n"
+	"function indexed_call\n"
+	"	push %rbx\n	.cfi_def_cfa_offset 16\n	call *(%rsi,%rdi,8)\n"
+	"	pop %rbx\n	.cfi_def_cfa_offset 8\n	ret\n"
+	"end indexed_call\n"
+	/* Its result is a byte of data that decodes as a ret. */
+	"function has_data_inside\n"
+	"	movzbl data_inside(%rip), %eax\n	ret\n"
+	"data_inside: .byte 0xc3\n"
+	"end has_data_inside\n"
+	/* Both return sites have a lock prefix. */
+	"function has_refused_sites\n"
+	"	push %rbx\n	.cfi_def_cfa_offset 16\n	call leaf\n"
+	"locked_site: lock incq (%rsp)\n	call other_leaf\n	lock decq (%rsp)\n"
+	"	pop %rbx\n	.cfi_def_cfa_offset 8\n	ret\n"
+	"end has_refused_sites\n");
+
+static long run_calls(void)
+{
+	static long (*const table[])(long) = { leaf, other_leaf };
+	long sum = outer(1);
+
+	sum += outer(2);
+	sum += tail_caller(3);
+	sum += leaves_by_pointer(4);
+	sum += leaves_by_plt(5) > 0;
+	sum += loop_at_entry(5);
+	sum += conditional_tail(1);
+	sum += conditional_tail(0);
+	sum += indexed_call(1, table);
+	sum += has_data_inside();
+	return sum + has_refused_sites(6);
+}
+
+static long run_recursion(void)
+{
+	return recurse(200) + 1;
+}
+
+static void *call_middle(void *argument)
+{
+	middle(1);
+	return NULL;
+}
+
+TRACED static void *exit_inside(void *argument)
+{
+	leaf(1);
+	pthread_exit(NULL);
+}
+
+static long run_threads(void)
+{
+	pthread_t threads[5];
+
+	for (int i = 0; i < 5; i++)
+		pthread_create(&threads[i], NULL, i < 4 ? call_middle : exit_inside, NULL);
+	for (int i = 0; i < 5; i++)
+		pthread_join(threads[i], NULL);
+	return 0;
+}
+
+static long run_child(void)
+{
+	int status;
+
+	if (fork() == 0)
+		_exit((int)middle(40));
+	wait(&status);
+	return WEXITSTATUS(status) + middle(1);
+}
+
+static long run_exec(void)
+{
+	middle(1);
+	return execlp("sleep", "sleep", "600", NULL);
+}
+
+struct request {
+	int id;
+	short change;
+	const char *path;
+};
+
+TRACED static int handle(const struct request *request, const char *verb, long number, long d,
+			 long e, long f, long seventh)
+{
+	return (int)(sink = -leaf(number));
+}
+
+static long run_values(void)
+{
+	static char long_text[5000];
+	const struct request first = { 11, -2, "/index" };
+	const struct request second = { 12, 3, "tab\t\"quote\"\033[2J\xff" };
+	const struct request third = { 13, 0, long_text };
+	long sum = handle(&first, "GET", 5, 0, 0, 0, 70);
+
+	memset(long_text, 'x', sizeof(long_text) - 1);
+	sum += handle(&second, "", -6, 0, 0, 0, 71);
+	sum += handle(&third, (const char *)0x123456, 7, 0, 0, 0, 72); /* NOLINT: unmapped */
+	return sum + handle(NULL, NULL, 8, 0, 0, 0, 73);
+}
+
+TRACED static long sometimes_slow(long n)
+{
+	if (n == 7777)
+		usleep(1200000);
+	return sink = leaf(n);
+}
+
+static long run_one_slow(void)
+{
+	long sum = 0;
+
+	for (long n = 0; n < 10000; n++)
+		sum += sometimes_slow(n);
+	return sum;
+}
+
+static jmp_buf escape;
+
+TRACED static long may_jump(long n)
+{
+	if (n % 2)
+		longjmp(escape, 1);
+	return n;
+}
+
+TRACED static long jumps_through(long n)
+{
+	return sink = may_jump(n);
+}
+
+TRACED static long from_deeper(long n)
+{
+	return sink = jumps_through(n);
+}
+
+TRACED static long attempt(int is_deeper, long n)
+{
+	if (setjmp(escape))
+		return -1;
+	return is_deeper ? from_deeper(n) : jumps_through(n);
+}
+
+/* After each jump, the next call comes from the same depth, from deeper, and from higher up. */
+static long run_longjmp(void)
+{
+	long sum = attempt(0, 1);
+
+	sum += attempt(0, 3);
+	sum += attempt(1, 4);
+	sum += attempt(1, 5);
+	return sum + attempt(0, 6);
+}
+
+static void *spin(void *argument)
+{
+	for (long n = 0;; n++) {
+		if (middle(n) < 0)
+			return NULL;
+	}
+}
+
+static long run_burst(void)
+{
+	long sum = 0;
+
+	for (long n = 0; n < 150000; n++)
+		sum += leaf(n);
+	return sum;
+}
+
+static long run_forever(void)
+{
+	return spin(NULL) != NULL;
+}
+
+static long run_without_main_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, spin, NULL);
+	pthread_exit(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario scenarios[] = {
+		{ "calls", run_calls },
+		{ "recursion", run_recursion },
+		{ "threads", run_threads },
+		{ "child", run_child },
+		{ "exec", run_exec },
+		{ "values", run_values },
+		{ "one_slow", run_one_slow },
+		{ "longjmp", run_longjmp },
+		{ "burst", run_burst },
+		{ "forever", run_forever },
+		{ "without_main_thread", run_without_main_thread },
+		{ NULL, NULL },
+	};
+
+	return run_scenario(scenarios, argc, argv);
+}
