@@ -1,0 +1,160 @@
+/* Pairing without binaries. Pairs across builds that are at hand are tested in diff.bats. */
+#include "analyze/pairing.h"
+#include "tests/support/unit.h"
+
+struct fixture {
+	struct profile profiles[SIDE_COUNT];
+	struct locator *locator;
+	struct pairing pairing;
+};
+
+static int set_up(void **state)
+{
+	static const struct search_options search = { .buildid_dir = "/nonexistent" };
+	struct fixture *fixture = xcalloc(1, sizeof(*fixture));
+
+	fixture->locator = locator_create(&search);
+	*state = fixture;
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct fixture *fixture = *state;
+
+	pairing_deinit(&fixture->pairing);
+	profile_deinit(&fixture->profiles[BEFORE]);
+	profile_deinit(&fixture->profiles[AFTER]);
+	locator_destroy(fixture->locator);
+	free(fixture);
+	return 0;
+}
+
+/* `build` stands for the build ID; NULL for none. */
+static uint32_t add_module(struct fixture *fixture, enum side side, enum module_kind kind,
+			   const char *path, const char *build)
+{
+	struct profile_module module = { .path = path, .kind = (uint8_t)kind, .pid = NO_TASK };
+
+	if (build)
+		module.identity = identity_from_build_id(build, strlen(build));
+	return profile_add_module(&fixture->profiles[side], &module);
+}
+
+static uint32_t add_function(struct fixture *fixture, enum side side, uint32_t module,
+			     const char *name, uint64_t address)
+{
+	uint8_t source = starts_with(name, "fn_") ? NAME_SOURCE_EH_FRAME : NAME_SOURCE_SYMTAB;
+
+	return profile_add_function(&fixture->profiles[side],
+				    &(struct profile_function){ name, address, module, source });
+}
+
+static void pair_all(struct fixture *fixture)
+{
+	pairing_init(&fixture->pairing, &fixture->profiles[BEFORE], &fixture->profiles[AFTER],
+		     fixture->locator, PAIR_ALL_MODULES);
+}
+
+static const struct function_pair *pair_of(const struct fixture *fixture, enum side side,
+					   uint32_t function)
+{
+	return &fixture->pairing.pairs.items[fixture->pairing.pair_of[side].items[function]];
+}
+
+static void assert_paired(const struct fixture *fixture, uint32_t before, uint32_t after,
+			  enum pairing_kind kind)
+{
+	assert_ptr_equal(pair_of(fixture, BEFORE, before), pair_of(fixture, AFTER, after));
+	assert_int_equal(pair_of(fixture, BEFORE, before)->kind, kind);
+}
+
+static void one_image_is_paired_by_address_whatever_its_path_and_names(void **state)
+{
+	struct fixture *fixture = *state;
+	uint32_t old = add_module(fixture, BEFORE, MODULE_FILE, "/nonexistent/a", "one");
+	uint32_t new = add_module(fixture, AFTER, MODULE_FILE, "/nonexistent/b", "one");
+	uint32_t named = add_function(fixture, BEFORE, old, "parse", 0x1000);
+	uint32_t only_after = add_function(fixture, AFTER, new, "fn_2000", 0x2000);
+	uint32_t nameless = add_function(fixture, AFTER, new, "fn_1000", 0x1000);
+
+	pair_all(fixture);
+	assert_paired(fixture, named, nameless, PAIRING_SAME_IMAGE);
+	assert_int_equal(pairing_shown_side(pair_of(fixture, BEFORE, named),
+					    &fixture->profiles[BEFORE], &fixture->profiles[AFTER]),
+			 BEFORE);
+
+	uint32_t added = pair_of(fixture, AFTER, only_after)->functions[BEFORE];
+
+	assert_paired(fixture, added, only_after, PAIRING_SAME_IMAGE);
+	assert_int_equal(fixture->profiles[BEFORE].functions.items[added].address, 0x2000);
+}
+
+static void missing_builds_are_paired_by_unique_names_and_never_by_address(void **state)
+{
+	struct fixture *fixture = *state;
+	uint32_t old = add_module(fixture, BEFORE, MODULE_FILE, "/nonexistent/libz.so.1.2", "one");
+	uint32_t new = add_module(fixture, AFTER, MODULE_FILE, "/nonexistent/libz.so.1.3", "two");
+	uint32_t old_inflate = add_function(fixture, BEFORE, old, "inflate", 0x1000);
+	uint32_t new_inflate = add_function(fixture, AFTER, new, "inflate", 0x1100);
+	uint32_t nameless = add_function(fixture, BEFORE, old, "fn_2000", 0x2000);
+	uint32_t overloaded = add_function(fixture, BEFORE, old, "copy", 0x3000);
+
+	add_function(fixture, AFTER, new, "fn_2000", 0x2000);
+	add_function(fixture, AFTER, new, "copy", 0x3000);
+	add_function(fixture, AFTER, new, "copy", 0x3100);
+	pair_all(fixture);
+	assert_paired(fixture, old_inflate, new_inflate, PAIRING_HEURISTIC);
+	assert_int_equal(pair_of(fixture, BEFORE, nameless)->kind, PAIRING_UNMATCHED);
+	assert_int_equal(pair_of(fixture, BEFORE, overloaded)->kind, PAIRING_UNMATCHED);
+	assert_true(fixture->pairing.warnings.is_raised[WARNING_BUILDS_NOT_AT_HAND]);
+}
+
+static void jit_code_of_any_process_and_other_kernels_are_paired_by_name(void **state)
+{
+	struct fixture *fixture = *state;
+	uint32_t first = add_module(fixture, BEFORE, MODULE_JIT, "/tmp/perf-1.map", NULL);
+	uint32_t second = add_module(fixture, BEFORE, MODULE_JIT, "/tmp/perf-2.map", NULL);
+	uint32_t third = add_module(fixture, AFTER, MODULE_JIT, "/tmp/perf-3.map", NULL);
+	uint32_t old = add_module(fixture, BEFORE, MODULE_KERNEL, "[kernel.kallsyms]", "one");
+	uint32_t new = add_module(fixture, AFTER, MODULE_KERNEL, "[kernel.kallsyms]", "two");
+	uint32_t in_first = add_function(fixture, BEFORE, first, "run", NO_ADDRESS);
+	uint32_t in_second = add_function(fixture, BEFORE, second, "run", NO_ADDRESS);
+	uint32_t in_third = add_function(fixture, AFTER, third, "run", NO_ADDRESS);
+	uint32_t in_old = add_function(fixture, BEFORE, old, "run", NO_ADDRESS);
+	uint32_t in_new = add_function(fixture, AFTER, new, "run", NO_ADDRESS);
+
+	pair_all(fixture);
+	assert_paired(fixture, in_first, in_third, PAIRING_HEURISTIC);
+	assert_paired(fixture, in_second, in_third, PAIRING_HEURISTIC);
+	assert_paired(fixture, in_old, in_new, PAIRING_HEURISTIC);
+	assert_int_equal(fixture->pairing.pairs.count, 2);
+}
+
+static void a_name_in_another_library_is_another_function(void **state)
+{
+	struct fixture *fixture = *state;
+	uint32_t old = add_module(fixture, BEFORE, MODULE_FILE, "/nonexistent/libc.so.6", "one");
+	uint32_t new =
+		add_module(fixture, AFTER, MODULE_FILE, "/nonexistent/libjemalloc.so", "two");
+	uint32_t before = add_function(fixture, BEFORE, old, "malloc", 0x1000);
+	uint32_t after = add_function(fixture, AFTER, new, "malloc", 0x1000);
+
+	pair_all(fixture);
+	assert_int_equal(pair_of(fixture, BEFORE, before)->functions[AFTER], NO_ID);
+	assert_int_equal(pair_of(fixture, AFTER, after)->functions[BEFORE], NO_ID);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(one_image_is_paired_by_address_whatever_its_path_and_names),
+		TEST(missing_builds_are_paired_by_unique_names_and_never_by_address),
+		TEST(jit_code_of_any_process_and_other_kernels_are_paired_by_name),
+		TEST(a_name_in_another_library_is_another_function),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
