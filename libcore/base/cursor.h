@@ -22,7 +22,7 @@ struct cursor {
 
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool big_endian)
 {
-	const uint8_t *start = bytes ? bytes : (const void *)"";
+	const uint8_t *start = bytes || size ? bytes : (const void *)"";
 
 	return (struct cursor){ start, start + size, big_endian != HOST_IS_BIG_ENDIAN, false };
 }

@@ -209,8 +209,8 @@ static struct span take_line(struct input *input, size_t length, bool is_termina
 	input->line_is_unterminated = !is_terminated;
 	span_strip_suffix(&line, "\r");
 	/* Not only on the first line: files get concatenated. */
-	if (span_starts_with(line, "\xef\xbb\xbf"))
-		line = span_between(line.text + 3, span_end(line));
+	if (span_starts_with(line, BYTE_ORDER_MARK))
+		line = span_between(line.text + strlen(BYTE_ORDER_MARK), span_end(line));
 	return line;
 }
 

@@ -19,6 +19,7 @@ enum input_ending {
 	INPUT_END_OF_FILE,
 	INPUT_BYTE_BUDGET,
 	INPUT_TIME_BUDGET,
+	INPUT_SAMPLE_BUDGET, /* set by whoever counts the samples */
 	INPUT_INTERRUPTED,
 	INPUT_FAILED, /* see input_take_error() */
 };
@@ -83,6 +84,19 @@ MUST_CHECK struct error *input_make_seekable(struct input *input);
  * false at the end. A line that a budget cut in two is withheld.
  */
 bool input_next_line(struct input *input, struct span *line);
+
+/* Steps over the next line if it is buffered, ends in LF, and is exactly `expected`. */
+static inline bool input_take_line_if(struct input *input, struct span expected)
+{
+	const uint8_t *next = input->window.items + input->consumed;
+
+	if (input->window.count - input->consumed <= expected.length ||
+	    next[expected.length] != '\n' || memcmp(next, expected.text, expected.length) != 0)
+		return false;
+	input->consumed += expected.length + 1;
+	input->line_number++;
+	return true;
+}
 
 /* Whether nothing is buffered and the writer has nothing ready. */
 bool input_would_wait(const struct input *input);

@@ -11,6 +11,8 @@ struct span {
 	size_t length;
 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The arguments for "%.*s", cut to a length that suits a message. */
 #define SPAN_EXCERPT(span) (int)MIN((span).length, (size_t)60), (span).text
 

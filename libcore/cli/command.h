@@ -4,7 +4,7 @@
 
 #include "cli/invocation.h"
 
-enum { MAX_OPTION_GROUPS = 4 };
+enum { MAX_OPTION_GROUPS = 5 };
 
 struct command {
 	const char *name;	 /* one word or two: "profile import" */

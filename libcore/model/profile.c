@@ -47,6 +47,7 @@ uint32_t profile_add_module(struct profile *profile, const struct profile_module
 	struct profile_module row = *module;
 
 	row.path = profile_keep(profile, module->path);
+	row.kernel_release = profile_keep(profile, module->kernel_release);
 	row.anchor_symbol = profile_keep(profile, module->anchor_symbol);
 	row.refused_debug_path = profile_keep(profile, module->refused_debug_path);
 	vector_push(&profile->modules, row);
@@ -247,7 +248,8 @@ static struct error *add_edited(void *context, const struct sample *sample)
 }
 
 struct error *profile_edit_samples(struct profile *profile,
-				   bool (*edit)(void *context, struct sample *sample), void *context)
+				   bool (*edit)(void *context, struct sample *sample),
+				   void *context)
 {
 	CLEANUP(sample_log_deinit) struct sample_log old = profile->samples;
 	struct editor editor = { profile, edit, context };
@@ -268,6 +270,22 @@ const struct profile_module *profile_target(const struct profile *profile)
 			return module;
 	}
 	return NULL;
+}
+
+uint32_t *profile_group_modules(const struct profile *profile)
+{
+	uint32_t *first_alike = id_array_create(profile->modules.count);
+	CLEANUP(interner_deinit) struct interner groups = { 0 };
+	CLEANUP(id_map_deinit) struct id_map firsts = { 0 };
+
+	for (uint32_t id = 0; id < profile->modules.count; id++) {
+		const struct profile_module *module = &profile->modules.items[id];
+		AUTO_FREE char *key = xasprintf("%s/%s", identity_text(&module->identity).hex,
+						module_name(module));
+
+		first_alike[id] = id_map_get_or_put(&firsts, interner_add_string(&groups, key), id);
+	}
+	return first_alike;
 }
 
 const char *module_name(const struct profile_module *module)
@@ -302,6 +320,24 @@ char *profile_function_label(const struct profile *profile, uint32_t function)
 
 	return xasprintf("%s%s%s", module, *module ? ":" : "",
 			 profile->functions.items[function].name);
+}
+
+const char *event_label(const struct profile_event *event)
+{
+	return event->name ? event->name : "[unnamed]";
+}
+
+void profile_events_to_json(const struct profile *profile, cJSON *document)
+{
+	cJSON *events = json_add_array(document, "events");
+
+	vector_for_each(event, &profile->events) {
+		cJSON *object = json_add_object(events, NULL);
+
+		json_add_text(object, "name", event->name);
+		json_add_u64(object, "samples", event->amount.samples);
+		json_add_u64(object, "weight", event->amount.weight);
+	}
 }
 
 void profile_function_to_json(const struct profile *profile, uint32_t function, cJSON *object)

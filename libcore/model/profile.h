@@ -32,7 +32,8 @@ enum address_kind {
 	ADDRESS_OFFSET = 1, /* in the file; for the kernel, from the module's load_address */
 	ADDRESS_VA = 2,
 	ADDRESS_RUNTIME = 3,
-	ADDRESS_AS_PRINTED = 4, /* text that does not tell which of these it is */
+	ADDRESS_AS_PRINTED = 4,	 /* text that does not tell which of these it is */
+	ADDRESS_OF_FUNCTION = 5, /* the input gave a name: this is that function's start VA */
 	ADDRESS_KIND_COUNT,
 };
 
@@ -60,13 +61,14 @@ struct profile_module {
 	uint8_t kind;	  /* enum module_kind */
 	uint8_t evidence; /* enum evidence: how its symbols were found, or why they were not */
 	bool is_target;
-	bool identity_was_recorded;  /* else it is that of the file that import accepted */
-	bool mapping_was_supplied;   /* by --maps or --base */
-	int32_t pid;		     /* a process that had it mapped, or NO_TASK */
-	uint64_t inode;		     /* 0 if unknown */
-	uint64_t load_address;	     /* the kernel and its extensions only; 0 if unknown */
-	uint64_t size;		     /* likewise */
-	const char *anchor_symbol;   /* the kernel only: the symbol at load_address; or NULL */
+	bool identity_was_recorded;	/* else it is that of the file that import accepted */
+	bool mapping_was_supplied;	/* by --maps or --base */
+	int32_t pid;			/* a process that had it mapped, or NO_TASK */
+	uint64_t inode;			/* 0 if unknown */
+	uint64_t load_address;		/* the kernel and its extensions only; 0 if unknown */
+	uint64_t size;			/* likewise */
+	const char *kernel_release;	/* the kernel only; or NULL */
+	const char *anchor_symbol;	/* the kernel only: the symbol at load_address; or NULL */
 	const char *refused_debug_path; /* or NULL */
 };
 
@@ -209,6 +211,9 @@ static inline bool function_is_nameless(const struct profile_function *function)
 /* The first module that is the target, or NULL. */
 const struct profile_module *profile_target(const struct profile *profile);
 
+/* For each module, the first that has its identity and its name. The caller frees the array. */
+uint32_t *profile_group_modules(const struct profile *profile);
+
 /* "target", "[kernel]", "[unknown]" or the file's base name. Empty for MODULE_UNSTATED. */
 const char *module_name(const struct profile_module *module);
 
@@ -217,6 +222,12 @@ struct file_claim module_claim(const struct profile_module *module);
 
 /* "MODULE:function", unescaped. The caller frees it. */
 char *profile_function_label(const struct profile *profile, uint32_t function);
+
+/* The event's name, or a word that says it has none. */
+const char *event_label(const struct profile_event *event);
+
+/* Adds "events", with each one's name, samples and weight. */
+void profile_events_to_json(const struct profile *profile, cJSON *document);
 
 /* The three members of a function object. */
 void profile_function_to_json(const struct profile *profile, uint32_t function, cJSON *object);

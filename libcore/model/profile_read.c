@@ -89,6 +89,7 @@ static void get_module(struct cursor *cursor, struct profile *profile)
 	module.inode = cursor_varint(cursor);
 	module.load_address = cursor_varint(cursor);
 	module.size = cursor_varint(cursor);
+	module.kernel_release = field_text(cursor, &profile->strings);
 	module.anchor_symbol = field_text(cursor, &profile->strings);
 	module.refused_debug_path = field_text(cursor, &profile->strings);
 	if (module.path)
@@ -174,9 +175,9 @@ static void get_nodes(struct cursor *cursor, struct profile *profile)
 		}
 		vector_reserve(&profile->nodes, end);
 		for (size_t i = start; i < end; parent = (uint32_t)i++)
-			profile->nodes.items[i] = (struct stack_node){
-				parent, field_below(cursor, profile->frames.count)
-			};
+			profile->nodes.items[i] =
+				(struct stack_node){ parent,
+						     field_below(cursor, profile->frames.count) };
 		profile->nodes.count = end;
 	}
 }

@@ -81,6 +81,7 @@ static void put_modules(struct buffer *buffer, const struct profile *profile)
 		buffer_put_varint(buffer, module->inode);
 		buffer_put_varint(buffer, module->load_address);
 		buffer_put_varint(buffer, module->size);
+		field_put_text(buffer, module->kernel_release);
 		field_put_text(buffer, module->anchor_symbol);
 		field_put_text(buffer, module->refused_debug_path);
 	}
@@ -161,8 +162,8 @@ static void pack_nodes(void *argument)
 		buffer_put_varint(&frames, nodes[start].frame);
 		for (next = start + 1; next < end && nodes[next].parent == next - 1; next++)
 			buffer_put_varint(&frames, nodes[next].frame);
-		buffer_put_varint(&runs, nodes[start].parent == NO_ID ? 0 :
-									start - nodes[start].parent);
+		buffer_put_varint(&runs,
+				  nodes[start].parent == NO_ID ? 0 : start - nodes[start].parent);
 		buffer_put_varint(&runs, next - start);
 	}
 	if (!runs.count)

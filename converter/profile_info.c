@@ -1,0 +1,344 @@
+#include <inttypes.h>
+
+#include "analyze/health.h"
+#include "analyze/overview.h"
+#include "base/clock.h"
+#include "base/escape.h"
+#include "cli/profile_input.h"
+#include "commands.h"
+
+enum { MAX_ROWS_IN_TEXT = 40 };
+
+#define UNRESOLVED_REMEDY "each module says what it lacks"
+
+struct info_options {
+	bool json;
+	struct profile_options input;
+};
+
+struct info {
+	const struct selection *selection;
+	struct overview overview;
+	struct health health;
+};
+
+/* One way in which samples fall short. */
+struct ailment {
+	const char *name;
+	uint64_t samples;
+	double share;
+	const char *remedy;
+	enum { NO_CAUSES, CAUSES_OF_TRUNCATION } causes;
+};
+
+enum { AILMENT_COUNT = 5 };
+
+static void info_deinit(struct info *info)
+{
+	overview_deinit(&info->overview);
+	health_deinit(&info->health);
+}
+
+static double share_of(const struct info *info, uint64_t samples)
+{
+	return percent_of((double)samples, (double)info->selection->total.samples);
+}
+
+/* Losses belong to no event, so they are a share of all that the kernel had. */
+static double share_of_all(const struct profile *profile, uint64_t missing)
+{
+	double all = (double)profile->lost + (double)profile->dropped;
+
+	vector_for_each(event, &profile->events)
+		all += (double)event->amount.samples;
+	return percent_of((double)missing, all);
+}
+
+static enum truncation commonest_truncation(const struct selection *selection)
+{
+	enum truncation commonest = TRUNCATION_NONE + 1;
+
+	for (enum truncation cause = commonest; cause < TRUNCATION_COUNT; cause++) {
+		if (selection->truncated[cause].samples > selection->truncated[commonest].samples)
+			commonest = cause;
+	}
+	return commonest;
+}
+
+static void list_ailments(const struct info *info, struct ailment list[AILMENT_COUNT])
+{
+	const struct profile *profile = info->selection->profile;
+	const struct health *health = &info->health;
+
+	list[0] = (struct ailment){ "lost", profile->lost, share_of_all(profile, profile->lost),
+				    warning_text(WARNING_SAMPLES_LOST)->hint };
+	list[1] = (struct ailment){ "dropped", profile->dropped,
+				    share_of_all(profile, profile->dropped),
+				    "the warning below names the first place" };
+	list[2] =
+		(struct ailment){ "truncated", health->truncated, share_of(info, health->truncated),
+				  truncation_remedy(commonest_truncation(info->selection)),
+				  CAUSES_OF_TRUNCATION };
+	list[3] = (struct ailment){ "unresolved", health->unresolved,
+				    share_of(info, health->unresolved), UNRESOLVED_REMEDY };
+	list[4] =
+		(struct ailment){ "callerless", health->callerless,
+				  share_of(info, health->callerless),
+				  "record with --call-graph dwarf, or build with frame pointers" };
+}
+
+static const char *remedy_of(const struct module_summary *summary)
+{
+	return summary->has_unknown_frames ? module_remedy(summary->module) : NULL;
+}
+
+static uint64_t duration_ns(const struct profile_source *source)
+{
+	return source->last_time_ns - source->first_time_ns;
+}
+
+static void add_sources(const struct profile *profile, cJSON *array)
+{
+	vector_for_each(source, &profile->sources) {
+		cJSON *object = json_add_object(array, NULL);
+
+		json_add_text(object, "format", source->format);
+		json_add_text(object, "host", source->host);
+		json_add_text(object, "kernel_release", source->kernel_release);
+		json_add_text(object, "architecture", source->architecture);
+		json_add_text(object, "perf_version", source->perf_version);
+		if (source->first_time_ns == NO_TIME)
+			json_add_null(object, "duration_ns");
+		else
+			json_add_u64(object, "duration_ns", duration_ns(source));
+	}
+}
+
+static void add_module(const struct module_summary *summary, cJSON *object)
+{
+	const struct profile_module *module = summary->module;
+	struct identity_text identity = identity_text(&module->identity);
+
+	json_add_text(object, "module", *module_name(module) ? module_name(module) : NULL);
+	json_add_text(object, "path", *module->path ? module->path : NULL);
+	json_add_text(object, "build_id",
+		      module->identity.kind == IDENTITY_BUILD_ID ? identity.hex : NULL);
+	json_add_text(object, "sha256",
+		      module->identity.kind == IDENTITY_SHA256 ? identity.hex : NULL);
+	json_add_text(object, "match", evidence_name(module->evidence));
+
+	cJSON *names = json_add_array(object, "names");
+
+	for (enum name_source source = 0; source < NAME_SOURCE_COUNT; source++) {
+		if (summary->name_sources >> source & 1)
+			json_add_text(names, NULL, name_source_name(source));
+	}
+	json_add_u64(object, "self", summary->samples.self.samples);
+	json_add_u64(object, "total", summary->samples.total.samples);
+	json_add_text(object, "remedy", remedy_of(summary));
+}
+
+static void add_health(const struct info *info, cJSON *health)
+{
+	struct ailment ailments[AILMENT_COUNT];
+
+	list_ailments(info, ailments);
+	for (size_t i = 0; i < AILMENT_COUNT; i++) {
+		cJSON *object = json_add_object(health, ailments[i].name);
+
+		json_add_u64(object, "samples", ailments[i].samples);
+		json_add_double(object, "share", ailments[i].share);
+		json_add_text(object, "remedy", ailments[i].samples ? ailments[i].remedy : NULL);
+		if (ailments[i].causes != CAUSES_OF_TRUNCATION)
+			continue;
+
+		cJSON *causes = json_add_object(object, "causes");
+
+		for (enum truncation cause = TRUNCATION_NONE + 1; cause < TRUNCATION_COUNT; cause++)
+			json_add_u64(causes, truncation_name(cause),
+				     info->selection->truncated[cause].samples);
+	}
+}
+
+static void print_json(const struct info *info)
+{
+	const struct profile *profile = info->selection->profile;
+	AUTO_JSON cJSON *document = json_document();
+
+	json_add_text(document, "event", selection_event_name(info->selection));
+	json_add_u64(document, "samples", info->selection->total.samples);
+	json_add_u64(document, "lost", profile->lost);
+	json_add_u64(document, "dropped", profile->dropped);
+	json_add_bool(document, "partial", info->health.is_partial);
+	json_add_text(document, "target_mapping", target_mapping_description(profile));
+	add_sources(profile, json_add_array(document, "sources"));
+	profile_events_to_json(profile, document);
+
+	cJSON *processes = json_add_array(document, "processes");
+	cJSON *modules = json_add_array(document, "modules");
+
+	vector_for_each(process, &info->overview.processes) {
+		cJSON *object = json_add_object(processes, NULL);
+
+		json_add_task_id(object, "pid", process->pid);
+		json_add_task_id(object, "busiest_tid", process->tid);
+		json_add_text(object, "comm", process->comm);
+		json_add_u64(object, "threads", process->threads);
+		json_add_u64(object, "samples", process->samples);
+	}
+	vector_for_each(summary, &info->overview.modules)
+		add_module(summary, json_add_object(modules, NULL));
+	add_health(info, json_add_object(document, "health"));
+	warning_set_add_to_json(&info->health.warnings, document);
+	json_write(stdout, document);
+}
+
+/* Prints nothing for NULL. */
+static void print_field(const char *before, const char *text)
+{
+	if (!text)
+		return;
+	fputs(before, stdout);
+	write_escaped(stdout, text);
+}
+
+static size_t print_heading(const char *heading, size_t count)
+{
+	printf(count > MAX_ROWS_IN_TEXT ? "%s (%zu; --json has them all):\n" : "%s:\n", heading,
+	       count);
+	return MIN(count, (size_t)MAX_ROWS_IN_TEXT);
+}
+
+static void print_source(const struct profile_source *source)
+{
+	print_field("  ", source->format);
+	print_field(", host ", source->host);
+	print_field(", Linux ", source->kernel_release);
+	print_field(", ", source->architecture);
+	print_field(", perf ", source->perf_version);
+	if (source->first_time_ns != NO_TIME)
+		printf(", %.3f s", (double)duration_ns(source) / (double)NANOSECONDS_PER_SECOND);
+	putchar('\n');
+}
+
+static void print_event(const struct profile_event *event, bool is_selected)
+{
+	static const char *const call_graphs[CALL_GRAPH_COUNT] = {
+		[CALL_GRAPH_NONE] = "no call chains",
+		[CALL_GRAPH_FRAME_POINTERS] = "frame pointers",
+		[CALL_GRAPH_DWARF] = "dwarf",
+		[CALL_GRAPH_LBR] = "LBR",
+	};
+
+	printf("  %10" PRIu64, event->amount.samples);
+	print_field("  ", event_label(event));
+	if (event->frequency)
+		printf(", %" PRIu64 " Hz", event->frequency);
+	print_field(", ", call_graphs[event->call_graph]);
+	puts(is_selected ? "  (used below)" : "");
+}
+
+static void print_process(const struct process_summary *process)
+{
+	printf("  %10" PRIu64, process->samples);
+	if (process->pid != NO_TASK)
+		printf("  pid %d, %" PRIu64 " thread%s", process->pid, process->threads,
+		       process->threads == 1 ? "" : "s");
+	else if (process->tid != NO_TASK)
+		printf("  tid %d", process->tid);
+	print_field("  ", process->comm);
+	putchar('\n');
+}
+
+static void print_module(const struct info *info, const struct module_summary *summary)
+{
+	const struct profile_module *module = summary->module;
+	const char *before = "\n      names from ";
+
+	printf("  %6.2f%% self %6.2f%% total", share_of(info, summary->samples.self.samples),
+	       share_of(info, summary->samples.total.samples));
+	print_field("  ", *module_name(module) ? module_name(module) : "(no module given)");
+	print_field("  ", module->path[0] == '/' ? module->path : NULL);
+	if (module->identity.kind != IDENTITY_NONE)
+		printf("\n      %s %s, %s", identity_kind_name(&module->identity),
+		       identity_text(&module->identity).hex, evidence_name(module->evidence));
+	for (enum name_source source = 0; source < NAME_SOURCE_COUNT; source++) {
+		if (summary->name_sources >> source & 1) {
+			print_field(before, name_source_name(source));
+			before = ", ";
+		}
+	}
+	print_field("\n      unknown frames: ", remedy_of(summary));
+	putchar('\n');
+}
+
+static void print_health(const struct info *info)
+{
+	struct ailment ailments[AILMENT_COUNT];
+
+	puts("health:");
+	list_ailments(info, ailments);
+	for (size_t i = 0; i < AILMENT_COUNT; i++) {
+		printf("  %6.2f%% %s (%" PRIu64 ")", ailments[i].share, ailments[i].name,
+		       ailments[i].samples);
+		print_field(": ", ailments[i].samples ? ailments[i].remedy : NULL);
+		putchar('\n');
+	}
+}
+
+static void print_text(const struct info *info)
+{
+	const struct profile *profile = info->selection->profile;
+	const struct overview *overview = &info->overview;
+
+	for (size_t i = 0, shown = print_heading("sources", profile->sources.count); i < shown; i++)
+		print_source(&profile->sources.items[i]);
+	for (size_t i = 0, shown = print_heading("events", profile->events.count); i < shown; i++)
+		print_event(&profile->events.items[i], shown > 1 && i == info->selection->event);
+	for (size_t i = 0, shown = print_heading("processes", overview->processes.count); i < shown;
+	     i++)
+		print_process(&overview->processes.items[i]);
+	for (size_t i = 0, shown = print_heading("modules", overview->modules.count); i < shown;
+	     i++)
+		print_module(info, &overview->modules.items[i]);
+	print_health(info);
+	warning_set_write(&info->health.warnings, stdout);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct info_options *options = parsed;
+	CLEANUP(profile_input_close) struct profile_input input = { 0 };
+	CLEANUP(info_deinit) struct info info = { &input.selection };
+
+	TRY(profile_input_open(&input, invocation, invocation->operands.items[0], &options->input));
+	TRY(overview_init(&info.overview, &input.selection));
+	health_init(&info.health, &input.selection);
+	(options->json ? print_json : print_text)(&info);
+	return NULL;
+}
+
+static const struct option_spec specs[] = {
+	{ "json", NULL, option_flag, offsetof(struct info_options, json), "Print JSON" },
+	{ 0 },
+};
+
+static const struct info_options defaults = { 0 };
+
+const struct command profile_info_command = {
+	.name = "profile info",
+	.summary = "Show what a recording holds, and how healthy it is",
+	.description = "Lists the events, the processes, and each module with its identity and "
+		       "where its names "
+		       "came from. Then gives the shares of lost, truncated and unresolved stacks, "
+		       "each with "
+		       "its remedy.",
+	.example = "xref profile info perf.data",
+	.operands = "FILE",
+	.groups = { { specs },
+		    FILTER_GROUP(struct info_options, input),
+		    MAPPING_GROUP(struct info_options, input),
+		    FORMAT_GROUP(struct info_options, input) },
+	COMMAND_DEFAULTS(defaults),
+	.run = run,
+};

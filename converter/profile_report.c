@@ -1,0 +1,227 @@
+#include <inttypes.h>
+
+#include "analyze/health.h"
+#include "analyze/report.h"
+#include "base/escape.h"
+#include "cli/profile_input.h"
+#include "commands.h"
+
+enum grouping { BY_FUNCTION, BY_MODULE, BY_THREAD };
+
+struct report_options {
+	uint64_t top;
+	bool json;
+	enum grouping by;
+	enum report_order order;
+	struct profile_options input;
+};
+
+struct report {
+	const struct report_options *options;
+	const struct selection *selection;
+	struct health health;
+	report_rows rows;
+};
+
+static void report_deinit(struct report *report)
+{
+	health_deinit(&report->health);
+	free(report->rows.items);
+}
+
+static struct error *compute_rows(struct report *report)
+{
+	static report_tie_breaker *const tie_breakers[] = { [BY_FUNCTION] = compare_functions,
+							    [BY_MODULE] = compare_modules,
+							    [BY_THREAD] = compare_threads };
+	const struct report_options *options = report->options;
+	const struct selection *selection = report->selection;
+
+	if (options->by == BY_THREAD)
+		TRY(report_by_thread(selection, &report->rows));
+	else
+		report->rows = (options->by == BY_MODULE ? report_by_module :
+							   report_by_function)(selection);
+	report_sort(&report->rows, options->order, selection->weighting, tie_breakers[options->by],
+		    selection->profile);
+	if (selection->weighting == WEIGH_SAMPLES &&
+	    report_depends_on_weighting(&report->rows, selection->total))
+		warning_raise(&report->health.warnings, WARNING_PERIODS_VARY);
+	if (options->top && options->top < report->rows.count)
+		report->rows.count = (size_t)options->top;
+	return NULL;
+}
+
+static char *thread_label(const struct profile_thread *thread)
+{
+	const char *comm = thread->comm ? thread->comm : "[unknown]";
+
+	if (thread->pid != NO_TASK)
+		return xasprintf("%s %d/%d", comm, thread->pid, thread->tid);
+	return thread->tid != NO_TASK ? xasprintf("%s %d", comm, thread->tid) : xstrdup(comm);
+}
+
+static char *row_label(const struct report *report, uint32_t key)
+{
+	const struct profile *profile = report->selection->profile;
+
+	if (report->options->by == BY_THREAD)
+		return thread_label(&profile->threads.items[key]);
+	if (report->options->by == BY_FUNCTION)
+		return key == NO_ID ? xstrdup("[unknown]:unknown") :
+				      profile_function_label(profile, key);
+
+	const char *name = key == NO_ID ? "" : module_name(&profile->modules.items[key]);
+
+	return xstrdup(*name ? name : "[unknown]");
+}
+
+static void add_row_subject(const struct report *report, uint32_t key, cJSON *object)
+{
+	const struct profile *profile = report->selection->profile;
+
+	if (key == NO_ID) {
+		json_add_function(object, "[unknown]",
+				  report->options->by == BY_MODULE ? NULL : "unknown", NO_ADDRESS);
+	} else if (report->options->by == BY_FUNCTION) {
+		profile_function_to_json(profile, key, object);
+	} else if (report->options->by == BY_MODULE) {
+		const char *name = module_name(&profile->modules.items[key]);
+
+		json_add_function(object, *name ? name : NULL, NULL, NO_ADDRESS);
+	} else {
+		json_add_function(object, NULL, NULL, NO_ADDRESS);
+		json_add_task_id(object, "pid", profile->threads.items[key].pid);
+		json_add_task_id(object, "tid", profile->threads.items[key].tid);
+		json_add_text(object, "comm", profile->threads.items[key].comm);
+	}
+}
+
+static double share_of(const struct report *report, struct amount amount)
+{
+	return amount_share(amount, report->selection->total, report->selection->weighting);
+}
+
+static void print_json(const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	const struct profile *profile = selection->profile;
+	AUTO_JSON cJSON *document = json_document();
+
+	json_add_text(document, "event", selection_event_name(selection));
+	json_add_u64(document, "samples", selection->total.samples);
+	json_add_u64(document, "weight", selection->total.weight);
+	json_add_u64(document, "lost", profile->lost);
+	json_add_u64(document, "dropped", profile->dropped);
+	json_add_bool(document, "partial", report->health.is_partial);
+	json_add_text(document, "target_mapping", target_mapping_description(profile));
+	profile_events_to_json(profile, document);
+	warning_set_add_to_json(&report->health.warnings, document);
+
+	cJSON *rows = json_add_array(document, "rows");
+
+	vector_for_each(row, &report->rows) {
+		cJSON *object = json_add_object(rows, NULL);
+
+		add_row_subject(report, row->key, object);
+		json_add_u64(object, "self", row->self.samples);
+		json_add_u64(object, "total", row->total.samples);
+		json_add_double(object, "self_share", share_of(report, row->self));
+		json_add_double(object, "total_share", share_of(report, row->total));
+		json_add_u64(object, "self_weight", row->self.weight);
+		json_add_u64(object, "total_weight", row->total.weight);
+	}
+	json_write(stdout, document);
+}
+
+static void mention_other_events(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	bool is_first = true;
+
+	for (uint32_t id = 0; id < profile->events.count; id++) {
+		const struct profile_event *event = &profile->events.items[id];
+
+		if (id == selection->event || !event->amount.samples)
+			continue;
+		if (is_first) {
+			fputs("event: ", stdout);
+			write_escaped(stdout,
+				      event_label(&profile->events.items[selection->event]));
+		}
+		fputs(is_first ? "; --event selects another: " : ", ", stdout);
+		write_escaped(stdout, event_label(event));
+		printf(" (%" PRIu64 " samples)", event->amount.samples);
+		is_first = false;
+	}
+	if (!is_first)
+		putchar('\n');
+}
+
+static void print_text(const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	const char *mapping = target_mapping_description(selection->profile);
+
+	printf("%" PRIu64 " samples, %" PRIu64 " lost, %" PRIu64 " dropped; partial=%s\n",
+	       selection->total.samples, selection->profile->lost, selection->profile->dropped,
+	       report->health.is_partial ? "true" : "false");
+	if (mapping)
+		printf("target mapping: [%s]\n", mapping);
+	vector_for_each(row, &report->rows) {
+		AUTO_FREE char *label = row_label(report, row->key);
+
+		printf("%7.2f%% self %7.2f%% total %10" PRIu64 " ", share_of(report, row->self),
+		       share_of(report, row->total), row->self.samples);
+		write_escaped(stdout, label);
+		putchar('\n');
+	}
+	mention_other_events(selection);
+	warning_set_write(&report->health.warnings, stdout);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct report_options *options = parsed;
+	CLEANUP(profile_input_close) struct profile_input input = { 0 };
+	CLEANUP(report_deinit) struct report report = { options, &input.selection };
+
+	TRY(profile_input_open(&input, invocation, invocation->operands.items[0], &options->input));
+	health_init(&report.health, &input.selection);
+	TRY(compute_rows(&report));
+	(options->json ? print_json : print_text)(&report);
+	return NULL;
+}
+
+#define FIELD(member) offsetof(struct report_options, member)
+
+static const struct option_spec specs[] = {
+	{ "top", "N", option_number, FIELD(top), "Show this many rows (default 30; 0 for all)" },
+	{ "json", NULL, option_flag, FIELD(json), "Print JSON" },
+	{ "by", "function|module|thread", option_choice, FIELD(by),
+	  "What a row is (default: function)" },
+	{ "sort", "self|total", option_choice, FIELD(order),
+	  "The order of the rows (default: self)" },
+	{ 0 },
+};
+
+static const struct report_options defaults = { .top = 30 };
+
+const struct command profile_report_command = {
+	.name = "profile report",
+	.summary = "Show where the samples are, by function",
+	.description = "FILE is an .xprof, or anything that `profile import` reads. A row's self "
+		       "share is that "
+		       "of the samples taken in it. Its total share is that of the stacks that "
+		       "pass through "
+		       "it, each counted once.",
+	.example = "xref profile report perf.data\nxref profile report app.xprof --sort total "
+		   "--top 10",
+	.operands = "FILE",
+	.groups = { { specs },
+		    FILTER_GROUP(struct report_options, input),
+		    MAPPING_GROUP(struct report_options, input),
+		    FORMAT_GROUP(struct report_options, input) },
+	COMMAND_DEFAULTS(defaults),
+	.run = run,
+};

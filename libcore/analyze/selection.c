@@ -1,0 +1,221 @@
+#include "analyze/selection.h"
+
+#include <inttypes.h>
+
+#include "analyze/function_choice.h"
+
+enum { MAX_CHOICES_SHOWN = 20 };
+
+struct filtered_walk {
+	const struct selection *selection;
+	sample_visitor *visit;
+	void *context;
+};
+
+void selection_deinit(struct selection *selection)
+{
+	free(selection->by_stack);
+	free(selection->keeps_thread);
+	free(selection->keeps_stack);
+	*selection = (struct selection){ 0 };
+}
+
+const char *selection_event_name(const struct selection *selection)
+{
+	return selection->event == NO_ID ? NULL :
+					   selection->profile->events.items[selection->event].name;
+}
+
+/* The caller frees it. */
+static char *list_of(const struct interner *choices)
+{
+	struct buffer list = { 0 };
+
+	for (uint32_t i = 0; i < MIN(interner_count(choices), (uint32_t)MAX_CHOICES_SHOWN); i++) {
+		buffer_put_text(&list, "\n  ");
+		buffer_put_text(&list, interner_get(choices, i));
+	}
+	if (interner_count(choices) > MAX_CHOICES_SHOWN)
+		buffer_put_text(&list, "\n  ...");
+	return buffer_text(&list);
+}
+
+/* "cycles" stands for "cycles:ppp" and "cpu_core/cycles/u", but "sched" not for a tracepoint. */
+static bool is_variant_of(const char *name, const char *wanted)
+{
+	const char *slash = strchr(name, '/');
+	size_t length = strlen(wanted);
+
+	if (slash && strncmp(slash + 1, wanted, length) == 0 && slash[1 + length] &&
+	    strchr("/,:", slash[1 + length]))
+		return true;
+	if (strncmp(name, wanted, length) != 0)
+		return false;
+
+	const char *rest = name + length;
+
+	return *rest == '/' || (*rest == ':' && !rest[1 + strspn(rest + 1, "ukhpPGHSDIWebR")]);
+}
+
+static struct error *choose_event(struct selection *selection, const char *wanted)
+{
+	const struct profile *profile = selection->profile;
+	CLEANUP(interner_deinit) struct interner names = { 0 };
+	size_t variants = 0;
+
+	selection->event = !wanted && profile->events.count ? 0 : NO_ID;
+	for (uint32_t id = 0; id < profile->events.count; id++) {
+		const struct profile_event *event = &profile->events.items[id];
+
+		if (wanted ? event->name && strcmp(event->name, wanted) == 0 :
+			     !amount_is_zero(event->amount)) {
+			selection->event = id;
+			return NULL;
+		}
+		if (event->name)
+			interner_add_string(&names, event->name);
+		if (wanted && event->name && is_variant_of(event->name, wanted) &&
+		    (!variants || event->amount.samples)) {
+			selection->event = id;
+			variants += event->amount.samples > 0;
+		}
+	}
+	if (!wanted || (selection->event != NO_ID && variants <= 1))
+		return NULL;
+
+	AUTO_FREE char *list = list_of(&names);
+
+	return error_new("--event %s: %s; the events are:%s", wanted,
+			 variants ? "is ambiguous" : "is not in the recording",
+			 *list ? list : " without names");
+}
+
+static bool keeps_thread(const struct sample_filter *filter, const struct profile_thread *thread)
+{
+	int32_t pid = thread->pid != NO_TASK ? thread->pid : thread->tid;
+
+	return (!filter->pid.is_set || filter->pid.value == (uint64_t)pid) &&
+	       (!filter->tid.is_set || filter->tid.value == (uint64_t)thread->tid) &&
+	       (!filter->comm || (thread->comm && strcmp(thread->comm, filter->comm) == 0));
+}
+
+static struct error *no_such_thread(const struct profile *profile,
+				    const struct sample_filter *filter)
+{
+	CLEANUP(interner_deinit) struct interner choices = { 0 };
+
+	vector_for_each(thread, &profile->threads) {
+		bool shows_pid = thread->pid != NO_TASK && !filter->tid.is_set;
+		AUTO_FREE char *choice = xasprintf("%s %d (%s)", shows_pid ? "pid" : "tid",
+						   shows_pid ? thread->pid : thread->tid,
+						   thread->comm ? thread->comm : "?");
+
+		if (thread->tid != NO_TASK || thread->comm)
+			interner_add_string(&choices, choice);
+	}
+
+	AUTO_FREE char *list = list_of(&choices);
+
+	return error_new("no samples match --pid, --tid and --comm as given; the recording has:%s",
+			 *list ? list : " no threads");
+}
+
+static struct error *choose_threads(struct selection *selection, const struct sample_filter *filter)
+{
+	const struct profile *profile = selection->profile;
+	bool keeps_any = !filter->pid.is_set && !filter->tid.is_set && !filter->comm;
+
+	selection->keeps_thread = xcalloc(profile->threads.count, sizeof(bool));
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		selection->keeps_thread[i] = keeps_thread(filter, &profile->threads.items[i]);
+		keeps_any |= selection->keeps_thread[i];
+	}
+	return keeps_any ? NULL : no_such_thread(profile, filter);
+}
+
+static struct error *choose_stacks(struct selection *selection, const char *focus)
+{
+	const struct profile *profile = selection->profile;
+	uint32_t function;
+
+	TRY(profile_choose_function(profile, focus, &function));
+	selection->keeps_stack = xcalloc(profile->nodes.count, sizeof(bool));
+	for (uint32_t node = 0; node < profile->nodes.count; node++) {
+		uint32_t parent = profile->nodes.items[node].parent;
+
+		selection->keeps_stack[node] =
+			profile_node_frame(profile, node)->function == function ||
+			(parent != NO_ID && selection->keeps_stack[parent]);
+	}
+	return NULL;
+}
+
+static bool is_in_time_range(const struct selection *selection, const struct sample *sample)
+{
+	const struct profile *profile = selection->profile;
+	uint32_t source = profile->threads.items[sample->thread].source;
+	uint64_t elapsed_ns = sample->time_ns - profile->sources.items[source].first_time_ns;
+
+	return sample->time_ns != NO_TIME && elapsed_ns >= selection->time.from_ns &&
+	       elapsed_ns <= selection->time.to_ns;
+}
+
+static struct error *visit_if_selected(void *context, const struct sample *sample)
+{
+	const struct filtered_walk *walk = context;
+	const struct selection *selection = walk->selection;
+
+	if (sample->event != selection->event || !selection->keeps_thread[sample->thread])
+		return NULL;
+	if (selection->keeps_stack &&
+	    (sample->stack == NO_ID || !selection->keeps_stack[sample->stack]))
+		return NULL;
+	if (selection->time.is_set && !is_in_time_range(selection, sample))
+		return NULL;
+	return walk->visit(walk->context, sample);
+}
+
+struct error *selection_for_each_sample(const struct selection *selection, sample_visitor *visit,
+					void *context)
+{
+	return profile_for_each_sample(selection->profile, visit_if_selected,
+				       &(struct filtered_walk){ selection, visit, context });
+}
+
+static struct error *count_sample(void *context, const struct sample *sample)
+{
+	struct selection *selection = context;
+	struct amount amount = sample_amount(sample);
+
+	amount_add(&selection->total, amount);
+	amount_add(&selection->truncated[sample->truncation], amount);
+	amount_add(sample->stack == NO_ID ? &selection->without_stack :
+					    &selection->by_stack[sample->stack],
+		   amount);
+	return NULL;
+}
+
+static bool has_times(const struct profile *profile)
+{
+	vector_for_each(source, &profile->sources) {
+		if (source->first_time_ns != NO_TIME)
+			return true;
+	}
+	return false;
+}
+
+struct error *selection_init(struct selection *selection, const struct profile *profile,
+			     const struct sample_filter *filter)
+{
+	*selection = (struct selection){ .profile = profile,
+					 .weighting = filter->weighting,
+					 .time = filter->time };
+	if (filter->time.is_set && !has_times(profile))
+		return error_new("--time: the samples have no times; leave it out");
+	TRY(choose_event(selection, filter->event));
+	TRY(choose_threads(selection, filter));
+	if (filter->focus)
+		TRY(choose_stacks(selection, filter->focus));
+	selection->by_stack = xcalloc(profile->nodes.count, sizeof(*selection->by_stack));
+	return selection_for_each_sample(selection, count_sample, selection);
+}

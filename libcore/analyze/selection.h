@@ -1,0 +1,52 @@
+/* The samples of a profile that report's filters pick. They are always of one event. */
+#ifndef XREF_ANALYZE_SELECTION_H
+#define XREF_ANALYZE_SELECTION_H
+
+#include "model/profile.h"
+
+struct time_range {
+	bool is_set;
+	uint64_t from_ns; /* both from the recording's first sample, and inclusive */
+	uint64_t to_ns;
+};
+
+/* All optional. */
+struct sample_filter {
+	const char *event;
+	struct optional_u64 pid;
+	struct optional_u64 tid;
+	const char *comm;
+	struct time_range time;
+	const char *focus; /* a function, as the user spells it */
+	enum weighting weighting;
+};
+
+/* Starts out zeroed. */
+struct selection {
+	const struct profile *profile;
+	uint32_t event; /* NO_ID if the profile has none */
+	enum weighting weighting;
+	struct amount total;
+	struct amount *by_stack; /* for each node, the samples whose leaf it is */
+	struct amount without_stack;
+	struct amount truncated[TRUNCATION_COUNT];
+
+	/* Private. */
+	struct time_range time;
+	bool *keeps_thread;
+	bool *keeps_stack; /* NULL without a focus */
+};
+
+/* Counts the samples. A filter that names what is not there is an error that lists what is. */
+MUST_CHECK struct error *selection_init(struct selection *selection, const struct profile *profile,
+					const struct sample_filter *filter);
+void selection_deinit(struct selection *selection);
+
+/* For what needs more than `by_stack`: times and threads. */
+MUST_CHECK struct error *selection_for_each_sample(const struct selection *selection,
+						   sample_visitor *visit, void *context);
+
+/* The event's name, or NULL. */
+const char *selection_event_name(const struct selection *selection);
+
+#endif

@@ -1,0 +1,313 @@
+#include <inttypes.h>
+
+#include "attribute/state.h"
+#include "base/limits.h"
+
+struct attributor *attributor_create(struct profile *profile, struct locator *locator,
+				     const char *input_name,
+				     const struct attribution_options *options)
+{
+	struct attributor *attributor = xcalloc(1, sizeof(*attributor));
+
+	attributor->profile = profile;
+	attributor->options = *options;
+	attributor->input_name = input_name;
+	attributor->first_sampled_pid = NO_TASK;
+	attributor->images = (struct image_table){
+		.profile = profile,
+		.locator = locator,
+		.namer = namer_create(profile, locator),
+		.options = &attributor->options,
+		.source = profile_add_source(profile, &(struct profile_source){ 0 }),
+		.kernel = NO_ID,
+	};
+	attributor_invalidate(attributor);
+	if (options->base.is_set && options->target)
+		placement_supply_base(attributor);
+	return attributor;
+}
+
+void attributor_destroy(struct attributor *attributor)
+{
+	if (!attributor)
+		return;
+	namer_destroy(attributor->images.namer);
+	image_table_deinit(&attributor->images);
+	process_table_deinit(&attributor->processes);
+	described_destroy(attributor->described);
+	address_space_release(attributor->kernel_space);
+	address_space_release(attributor->supplied_space);
+	interner_deinit(&attributor->paths_in_process);
+	free(attributor);
+}
+
+struct profile *attributor_profile(const struct attributor *attributor)
+{
+	return attributor->profile;
+}
+
+struct profile_source *attributor_source(const struct attributor *attributor)
+{
+	return &attributor->profile->sources.items[attributor->images.source];
+}
+
+void attributor_set_recording_end(struct attributor *attributor, uint64_t wall_clock_ns)
+{
+	attributor->images.recording_end_ns = wall_clock_ns;
+}
+
+void attributor_note_build_id(struct attributor *attributor, struct span path,
+			      const struct identity *build_id)
+{
+	image_table_note_build_id(&attributor->images, path, build_id);
+}
+
+void attributor_fork(struct attributor *attributor, const struct fork_event *event)
+{
+	process_table_fork(&attributor->processes, event);
+}
+
+static void set_comm(struct attributor *attributor, struct thread *thread, struct span comm)
+{
+	if (thread->comm && span_is(comm, thread->comm))
+		return;
+	thread->comm = interner_keep(&attributor->profile->strings, comm);
+	thread->row = NO_ID;
+}
+
+void attributor_set_comm(struct attributor *attributor, int32_t pid, int32_t tid, struct span comm,
+			 bool is_exec)
+{
+	struct thread *thread = process_table_thread(&attributor->processes, pid, tid);
+
+	set_comm(attributor, thread, comm);
+	if (is_exec && thread->process)
+		process_exec(&attributor->processes, thread->process);
+}
+
+bool attributor_is_full(const struct attributor *attributor)
+{
+	return attributor->is_full;
+}
+
+static uint32_t process_generation(const struct thread *thread)
+{
+	return thread->process ? thread->process->generation : 0;
+}
+
+static uint32_t resolve(struct attributor *attributor, const struct thread *thread,
+			const struct raw_frame *raw)
+{
+	uint32_t process = raw->space == SPACE_KERNEL ? 0 : process_generation(thread);
+	uint64_t generations = id_pair(process, attributor->generation);
+	uint32_t kind = raw->space * ROLE_COUNT + raw->role;
+	uint64_t hash = (raw->address + id_pair(process, 0)) * UINT64_C(0x9e3779b97f4a7c15);
+	struct cached_frame *cached =
+		&attributor->cache[(hash >> (64 - FRAME_CACHE_BITS)) ^ raw->role];
+
+	if (cached->address == raw->address && cached->generations == generations &&
+	    cached->kind == kind)
+		return cached->frame;
+
+	uint32_t frame = raw->space == SPACE_DESCRIBED ?
+				 described_resolve(attributor, thread->process, raw) :
+				 placement_resolve(attributor, thread->process, raw);
+
+	*cached = (struct cached_frame){ raw->address, generations, kind, frame };
+	return frame;
+}
+
+/* A thread's stack mostly changes near the leaf, so the walk starts where it differs. */
+static uint32_t intern_stack(struct attributor *attributor, struct thread *thread,
+			     const raw_frame_vector *frames)
+{
+	uint64_t generations = id_pair(attributor->generation, process_generation(thread));
+	size_t depth = frames->count;
+	size_t comparable =
+		generations == thread->last_generations ? MIN(depth, thread->last_frames.count) : 0;
+	size_t level = 0;
+
+	vector_reserve(&thread->last_frames, depth);
+	vector_reserve(&thread->last_nodes, depth);
+
+	struct raw_frame *last = thread->last_frames.items;
+	uint32_t *nodes = thread->last_nodes.items;
+
+	while (level < comparable &&
+	       memcmp(&last[level], &frames->items[depth - 1 - level], sizeof(*last)) == 0)
+		level++;
+
+	uint32_t node = level ? nodes[level - 1] : NO_ID;
+
+	for (; level < depth; level++) {
+		last[level] = frames->items[depth - 1 - level];
+		node = profile_add_node(attributor->profile, node,
+					resolve(attributor, thread, &last[level]));
+		nodes[level] = node;
+	}
+	thread->last_frames.count = depth;
+	thread->last_generations = generations;
+	return node;
+}
+
+static uint32_t thread_row(struct attributor *attributor, struct thread *thread, int32_t pid)
+{
+	if (thread->row == NO_ID || thread->row_pid != pid) {
+		const char *comm = thread->comm || thread->tid ? thread->comm : "swapper";
+
+		thread->row_pid = pid;
+		thread->row = profile_add_thread(
+			attributor->profile,
+			&(struct profile_thread){ comm, attributor->images.source, pid,
+						  thread->tid });
+	}
+	return thread->row;
+}
+
+static struct error *count_sample(struct attributor *attributor, const struct raw_sample *raw,
+				  const struct thread *thread)
+{
+	int32_t id = raw->pid != NO_TASK ? raw->pid : raw->tid;
+	struct process *process = raw->pid != NO_TASK ?
+					  thread->process :
+					  process_table_process(&attributor->processes, id);
+
+	process->sample_count += id != NO_TASK;
+	process->comm = thread->comm;
+	if (attributor->first_sampled_pid == NO_TASK)
+		attributor->first_sampled_pid = raw->pid;
+	if (raw->pid == attributor->first_sampled_pid || raw->pid == NO_TASK ||
+	    !attributor->has_supplied_maps || attributor->options.pid.is_set)
+		return NULL;
+	return error_new("%s: holds several processes (%d, %d, ...); say with --pid which one "
+			 "--maps describes",
+			 attributor->input_name, attributor->first_sampled_pid, raw->pid);
+}
+
+static bool is_other_process(const struct attributor *attributor, int32_t pid)
+{
+	return attributor->options.pid.is_set && pid != NO_TASK &&
+	       (uint64_t)pid != attributor->options.pid.value;
+}
+
+/* For --pid on text that shows thread IDs only. */
+static bool fits_process(const struct attributor *attributor, const struct thread *thread)
+{
+	const struct thread_fit *fit = &thread->fit;
+
+	if (thread->tid == NO_TASK || !is_other_process(attributor, thread->tid))
+		return true;
+	if (thread->process && thread->process->pid != NO_TASK && !fit->process_is_inferred)
+		return !is_other_process(attributor, thread->process->pid);
+	if (fit->has_hit_target)
+		return fit->frames_inside >= fit->frames_outside;
+	return !attributor->options.target && fit->frames_inside && !fit->frames_outside;
+}
+
+static struct error *announce(struct attributor *attributor, const struct sample *sample)
+{
+	if (attributor->named_frames < attributor->profile->frames.count)
+		TRY(namer_name_frames(attributor->images.namer, attributor->named_frames));
+	attributor->named_frames = attributor->profile->frames.count;
+	return attributor->options.on_sample(attributor->options.context, sample);
+}
+
+static struct error *check_limits(const struct attributor *attributor, const struct raw_sample *raw)
+{
+	if (raw->frames->count > LIMIT_STACK_DEPTH)
+		return error_new("%s: a stack is deeper than the limit of %d frames",
+				 attributor->input_name, LIMIT_STACK_DEPTH);
+	if (attributor->profile->nodes.count + raw->frames->count > LIMIT_TABLE_ROWS)
+		return error_new("%s: has more distinct stack frames than the limit of %zu; import "
+				 "one process at a time with --pid",
+				 attributor->input_name, LIMIT_TABLE_ROWS);
+	return NULL;
+}
+
+struct error *attributor_add_sample(struct attributor *attributor, const struct raw_sample *raw)
+{
+	const struct attribution_options *options = &attributor->options;
+	struct thread *thread = process_table_thread(&attributor->processes, raw->pid, raw->tid);
+	const struct raw_frame *leaf = raw->frames->count ? &raw->frames->items[0] : NULL;
+	struct sample sample = { raw->time_ns, raw->period, raw->count, .event = raw->event,
+				 .truncation = (uint8_t)raw->truncation };
+
+	if (raw->comm.text)
+		set_comm(attributor, thread, raw->comm);
+	TRY(count_sample(attributor, raw, thread));
+	if (is_other_process(attributor, raw->pid))
+		return NULL;
+	attributor->is_full =
+		options->max_samples && attributor->sample_count >= options->max_samples;
+	if (attributor->is_full)
+		return NULL;
+	TRY(check_limits(attributor, raw));
+
+	if (leaf && leaf->space == SPACE_USER && thread->process &&
+	    thread->process->space_before_exec)
+		process_complete_exec(&attributor->processes, thread->process);
+	if (leaf && leaf->space == SPACE_DESCRIBED && described_prepare(attributor, thread, raw))
+		sample.truncation = TRUNCATION_BY_PRODUCER;
+	if (raw->user)
+		warning_raise(&attributor->profile->warnings, WARNING_UNWIND_UNSUPPORTED);
+	sample.stack = intern_stack(attributor, thread, raw->frames);
+	sample.thread = thread_row(attributor, thread, raw->pid);
+	profile_add_sample(attributor->profile, &sample);
+
+	attributor->has_threads_without_pid |= raw->pid == NO_TASK && raw->tid != NO_TASK;
+	if (raw->pid == NO_TASK && !fits_process(attributor, thread))
+		return NULL;
+	attributor->sample_count = saturating_add(attributor->sample_count, raw->count);
+	return options->on_sample ? announce(attributor, &sample) : NULL;
+}
+
+static bool keep_fitting(void *context, struct sample *sample)
+{
+	struct attributor *attributor = context;
+	const struct profile_thread *row = &attributor->profile->threads.items[sample->thread];
+
+	return row->pid != NO_TASK ||
+	       fits_process(attributor,
+			    process_table_thread(&attributor->processes, NO_TASK, row->tid));
+}
+
+static struct error *apply_pid(struct attributor *attributor)
+{
+	if (attributor->has_threads_without_pid) {
+		warning_raise(&attributor->profile->warnings, WARNING_TEXT_HAS_NO_PID);
+		TRY(profile_edit_samples(attributor->profile, keep_fitting, attributor));
+	}
+
+	AUTO_FREE char *others = process_table_describe(&attributor->processes);
+
+	if (attributor->sample_count || !*others)
+		return NULL;
+	return error_new("%s: has no samples of process %" PRIu64 "; it has %s:%s",
+			 attributor->input_name, attributor->options.pid.value,
+			 attributor->has_threads_without_pid ? "these threads" : "these", others);
+}
+
+struct error *attributor_finish(struct attributor *attributor)
+{
+	struct profile *profile = attributor->profile;
+
+	if (attributor->options.pid.is_set)
+		TRY(apply_pid(attributor));
+	image_table_review(&attributor->images);
+	described_review(attributor);
+	if (profile->frames.count)
+		TRY(image_table_check_target(&attributor->images, attributor->input_name));
+	vector_for_each(module, &profile->modules)
+		module->mapping_was_supplied = module->is_target && attributor->supplied_space;
+	if (attributor->supplied_space)
+		warning_raise(&profile->warnings, WARNING_SUPPLIED_MAPPING);
+
+	/* From the start: a file may have been refused since, or a JIT map may have grown. */
+	vector_for_each(frame, &profile->frames) {
+		frame->function = namer_fallback_function(attributor->images.namer, frame);
+		frame->va = NO_ADDRESS;
+	}
+	TRY(namer_name_frames(attributor->images.namer, 0));
+	profile_renumber_functions(profile);
+	return NULL;
+}

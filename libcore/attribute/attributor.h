@@ -1,0 +1,82 @@
+/*
+ * Turns the stacks of one recording, from any reader, into a profile.
+ *
+ * A reader reports what happened, in order of time: processes start, files are mapped, samples are
+ * taken. The attributor *places* each new address in a module at once, because mappings change, and
+ * *names* the distinct frames at the end (see naming.h). The work for a sample is to compare its
+ * stack with the thread's previous one, and to look up the frames that differ.
+ */
+#ifndef XREF_ATTRIBUTE_ATTRIBUTOR_H
+#define XREF_ATTRIBUTE_ATTRIBUTOR_H
+
+#include "attribute/events.h"
+
+/* All optional. */
+struct attribution_options {
+	struct binary *target;	 /* -b */
+	const char *target_path; /* --target-path */
+	struct optional_u64 base;
+	struct optional_u64 pid;
+	uint64_t max_samples;
+
+	/* Gets each sample as it arrives, with its frames named as well as they can be by then. */
+	sample_visitor *on_sample;
+	void *context;
+};
+
+struct attributor;
+
+/* `input_name` is for messages. It, the profile and the locator must outlive the attributor. */
+struct attributor *attributor_create(struct profile *profile, struct locator *locator,
+				     const char *input_name,
+				     const struct attribution_options *options);
+void attributor_destroy(struct attributor *attributor);
+DEFINE_CLEANUP(struct attributor *, attributor_destroy)
+
+struct profile *attributor_profile(const struct attributor *attributor);
+
+/* The recording's row in the profile, for a reader to fill in, through profile_keep(). */
+struct profile_source *attributor_source(const struct attributor *attributor);
+
+/* The wall-clock time after which a changed file can no longer be the one that ran. */
+void attributor_set_recording_end(struct attributor *attributor, uint64_t wall_clock_ns);
+
+/* An entry of the recording's build-ID table. It counts only if it comes before the first hit. */
+void attributor_note_build_id(struct attributor *attributor, struct span path,
+			      const struct identity *build_id);
+
+void attributor_map(struct attributor *attributor, const struct map_event *event);
+
+/* A mapping from --maps, which overrides the recording's. All come before the first sample. */
+void attributor_supply_map(struct attributor *attributor, const struct map_event *event);
+
+/* Kernel code that is one function, such as a BPF program. An empty name removes it. */
+void attributor_map_kernel_function(struct attributor *attributor, uint64_t start, uint64_t size,
+				    struct span name);
+
+struct fork_event {
+	int32_t pid;
+	int32_t tid;
+	int32_t parent_pid;
+	int32_t parent_tid;
+	bool is_made_up; /* by perf, for a process that was running already */
+};
+
+void attributor_fork(struct attributor *attributor, const struct fork_event *event);
+void attributor_set_comm(struct attributor *attributor, int32_t pid, int32_t tid, struct span comm,
+			 bool is_exec);
+
+/* Gives a frame's number, for SPACE_DESCRIBED. Each call makes a new one: cache them by text. */
+uint32_t attributor_describe(struct attributor *attributor,
+			     const struct frame_description *description);
+
+MUST_CHECK struct error *attributor_add_sample(struct attributor *attributor,
+					       const struct raw_sample *sample);
+
+/* True once a sample was turned away because of `max_samples`. Readers stop then. */
+bool attributor_is_full(const struct attributor *attributor);
+
+/* Names the frames, and checks that the target and the process were in the recording. */
+MUST_CHECK struct error *attributor_finish(struct attributor *attributor);
+
+#endif

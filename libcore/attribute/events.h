@@ -1,0 +1,77 @@
+/* What a reader tells the attributor. Nothing in here is kept beyond the call that takes it. */
+#ifndef XREF_ATTRIBUTE_EVENTS_H
+#define XREF_ATTRIBUTE_EVENTS_H
+
+#include "model/profile.h"
+
+/* The paths of two modules that are no files. */
+#define KERNEL_PATH "[kernel.kallsyms]"
+#define JIT_WITHOUT_MAP_PATH "[jit]"
+
+/* An MMAP record, or a line of /proc/PID/maps. */
+struct map_event {
+	int32_t pid; /* or NO_TASK */
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	struct span path;
+	uint64_t inode; /* these three may be zero */
+	uint64_t inode_generation;
+	struct identity build_id;
+	bool is_executable;
+	bool is_kernel;
+};
+
+/* What a raw frame's address refers to. */
+enum frame_space {
+	SPACE_USER,
+	SPACE_KERNEL,
+	SPACE_FOREIGN,	 /* a hypervisor or a guest */
+	SPACE_DESCRIBED, /* it is no address, but the result of attributor_describe() */
+};
+
+/* Has no padding, so that stacks can be compared as bytes. */
+struct raw_frame {
+	uint64_t address;
+	uint32_t space; /* enum frame_space */
+	uint32_t role;	/* enum frame_role */
+};
+
+typedef VECTOR(struct raw_frame) raw_frame_vector;
+
+/* A --call-graph dwarf sample's registers and its copy of the stack. */
+struct user_state {
+	bool is_64_bit;
+	uint64_t register_mask;	 /* perf's sample_regs_user */
+	struct cursor registers; /* a u64 for each bit of the mask, lowest first */
+	struct cursor stack;	 /* from the stack pointer up: the part that the kernel filled */
+	bool stack_is_full;	 /* the kernel had no room to copy more */
+};
+
+struct raw_sample {
+	uint64_t time_ns; /* or NO_TIME */
+	uint64_t period;  /* or NO_PERIOD */
+	uint64_t count;
+	int32_t pid; /* or NO_TASK */
+	int32_t tid;
+	uint32_t event;	  /* from profile_add_event() */
+	struct span comm; /* if it has no text, the thread's last known one */
+	/* Leaf first. The attributor may change them. All or none are SPACE_DESCRIBED. */
+	raw_frame_vector *frames;
+	enum truncation truncation;
+	const struct user_state *user; /* NULL unless the user frames are to be unwound */
+};
+
+/* A frame as text gives it. Any part may be missing. */
+struct frame_description {
+	uint64_t address;
+	enum address_kind address_kind; /* ADDRESS_AS_PRINTED leaves it to the evidence */
+	struct span symbol;
+	uint64_t symbol_offset; /* or NO_ADDRESS */
+	struct span path;	/* as perf prints modules */
+	bool is_inlined;
+	/* Folded stacks only: the name is shown as it is, and may be one of the target's. */
+	bool is_bare_name;
+};
+
+#endif

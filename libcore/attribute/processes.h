@@ -1,0 +1,65 @@
+/* Private to attribute/: the recording's processes and threads, as they are at this moment. */
+#ifndef XREF_ATTRIBUTE_PROCESSES_H
+#define XREF_ATTRIBUTE_PROCESSES_H
+
+#include "attribute/address_space.h"
+#include "attribute/attributor.h"
+
+struct process {
+	int32_t pid;
+	struct address_space *space;
+	/* Until the new program runs, the kernel's samples still have their caller in the old. */
+	struct address_space *space_before_exec;
+	/* Changes with the mappings. No two states of any processes have the same one. */
+	uint32_t generation;
+	uint64_t sample_count;
+	const char *comm; /* of its latest sample */
+};
+
+/* How a thread's frames relate to the process that --pid names, where text does not say. */
+struct thread_fit {
+	bool process_is_inferred; /* from an address, and not from a record */
+	bool has_hit_target;
+	uint64_t frames_inside;
+	uint64_t frames_outside;
+};
+
+struct thread {
+	int32_t tid;
+	struct process *process; /* NULL while text has not shown which it is */
+	const char *comm;	 /* kept by the profile; or NULL */
+	uint32_t row;		 /* in the profile; NO_ID if it must be looked up again */
+	int32_t row_pid;
+	struct thread_fit fit;
+
+	/* The previous stack, root first, and the node for each of its frames. */
+	raw_frame_vector last_frames;
+	id_vector last_nodes;
+	uint64_t last_generations;
+};
+
+/* Starts out zeroed. Processes and threads stay where they are until the table goes. */
+struct process_table {
+	VECTOR(struct process *) processes;
+	VECTOR(struct thread *) threads;
+	struct id_map processes_by_pid;
+	struct id_map threads_by_tid;
+	uint32_t last_generation;
+};
+
+void process_table_deinit(struct process_table *table);
+
+/* Both add what is not there yet. `pid` may be NO_TASK for a thread. */
+struct process *process_table_process(struct process_table *table, int32_t pid);
+struct thread *process_table_thread(struct process_table *table, int32_t pid, int32_t tid);
+
+void process_table_fork(struct process_table *table, const struct fork_event *event);
+void process_exec(struct process_table *table, struct process *process);
+void process_complete_exec(struct process_table *table, struct process *process);
+void process_map(struct process_table *table, struct process *process,
+		 const struct mapping *mapping);
+
+/* "PID (comm, N samples)" lines for those that have samples, busiest first. The caller frees it. */
+char *process_table_describe(const struct process_table *table);
+
+#endif

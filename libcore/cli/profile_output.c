@@ -1,0 +1,36 @@
+#include "cli/profile_output.h"
+
+#include <unistd.h>
+
+#include "analyze/health.h"
+#include "base/escape.h"
+#include "model/profile_file.h"
+
+struct error *profile_output_open(struct output *output, const struct invocation *invocation,
+				  const char *path)
+{
+	if (!path)
+		return error_usage("name the .xprof to write with --out FILE");
+	if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+		return error_usage("an .xprof is binary; redirect it, or name a file with --out");
+	return output_open(output, path, &xprof_output_kind, &invocation->outputs);
+}
+
+struct error *profile_output_commit(struct output *output, const struct invocation *invocation,
+				    const struct profile *profile, const char *verb)
+{
+	CLEANUP(warning_set_deinit) struct warning_set warnings = { 0 };
+	bool is_stdout = output_is_stdout(output);
+
+	TRY(profile_write(profile, output->stream));
+	TRY(output_commit(output));
+	health_of_import(profile, &warnings);
+	if (!is_stdout) {
+		printf("profile %s to ", verb);
+		write_escaped(stdout, output->path);
+		putchar('\n');
+	}
+	if (!is_stdout || !invocation->quiet)
+		warning_set_write(&warnings, is_stdout ? stderr : stdout);
+	return NULL;
+}

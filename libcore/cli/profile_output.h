@@ -1,0 +1,17 @@
+/* The --out of every command that writes an .xprof. */
+#ifndef XREF_CLI_PROFILE_OUTPUT_H
+#define XREF_CLI_PROFILE_OUTPUT_H
+
+#include "cli/invocation.h"
+#include "model/profile.h"
+
+/* Before the work starts, so that a bad path costs no time. NULL is a usage error. */
+MUST_CHECK struct error *profile_output_open(struct output *output,
+					     const struct invocation *invocation, const char *path);
+
+/* Writes the file, then prints "profile VERB to PATH" and the warnings that call for action. */
+MUST_CHECK struct error *profile_output_commit(struct output *output,
+					       const struct invocation *invocation,
+					       const struct profile *profile, const char *verb);
+
+#endif

@@ -1,0 +1,24 @@
+/* A perf-PID.map: lines of "START SIZE NAME" that a runtime writes for the code it generates. */
+#ifndef XREF_IMAGE_JIT_MAP_H
+#define XREF_IMAGE_JIT_MAP_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "image/function_table.h"
+
+/* Starts out zeroed. */
+struct jit_map {
+	struct buffer text;	     /* the file, which the names point into */
+	struct function_table table; /* by runtime address */
+	size_t file_size;
+};
+
+/* Reads the whole file, in place of whatever the map held. */
+MUST_CHECK struct error *jit_map_read(struct jit_map *map, int fd, const char *name);
+
+/* Parses `text` in place. Code is replaced over time, so the later of two lines wins. */
+void jit_map_parse(struct jit_map *map);
+
+void jit_map_deinit(struct jit_map *map);
+
+#endif

@@ -1,0 +1,40 @@
+/* The lines that a reader of text could make nothing of, and what to tell the user about them. */
+#ifndef XREF_READ_DROPPED_LINES_H
+#define XREF_READ_DROPPED_LINES_H
+
+#include "base/input.h"
+#include "model/profile.h"
+
+enum text_format {
+	TEXT_OF_PERF_SCRIPT,
+	TEXT_OF_FOLDED_STACKS,
+	TEXT_OF_ADDRESSES,
+	TEXT_OF_NO_KNOWN_FORMAT,
+};
+
+struct line_place {
+	uint64_t number;
+	char excerpt[48];
+	enum text_format resembles;
+};
+
+/* Starts out zeroed. */
+struct dropped_lines {
+	uint64_t count;
+	struct line_place first;
+};
+
+/* `line` is the one that the input returned last. */
+struct line_place line_place_of(const struct input *input, struct span line);
+
+void drop_line(struct dropped_lines *dropped, struct line_place place);
+
+/* For a reader that has no sample yet: so many lines failed that it should stop. */
+bool dropped_lines_are_hopeless(const struct dropped_lines *dropped);
+
+/* Adds them to the profile. Without any sample they are an error, which names the right format. */
+MUST_CHECK struct error *dropped_lines_report(const struct dropped_lines *dropped,
+					      const struct input *input, struct profile *profile,
+					      uint64_t sample_count, enum text_format expected);
+
+#endif

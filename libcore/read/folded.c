@@ -1,0 +1,141 @@
+/* Folded stacks: "root;...;leaf COUNT", with names or 0x addresses as frames. */
+#include "base/clock.h"
+#include "base/limits.h"
+#include "read/dropped_lines.h"
+#include "read/readers.h"
+#include "read/script_line.h"
+
+/* Fractional counts are kept exactly, as periods in these units. */
+#define MILLIONTHS UINT64_C(1000000)
+
+struct folded_reader {
+	struct attributor *attributor;
+	struct interner names;
+	id_vector numbers; /* the attributor's, for each name */
+	raw_frame_vector frames;
+	bool has_fractions;
+	uint64_t carried; /* millionths of a sample that rounding has not yet counted */
+};
+
+static void folded_reader_deinit(struct folded_reader *reader)
+{
+	interner_deinit(&reader->names);
+	free(reader->numbers.items);
+	free(reader->frames.items);
+}
+
+/* The suffixes are those of FlameGraph's stackcollapse scripts. */
+static struct frame_description describe(struct span name)
+{
+	struct frame_description frame = { .symbol_offset = NO_ADDRESS };
+
+	if (span_strip_suffix(&name, "_[k]"))
+		frame.path = span_of(KERNEL_PATH);
+	else if (span_strip_suffix(&name, "_[j]"))
+		frame.path = span_of(JIT_WITHOUT_MAP_PATH);
+	if (name.length > 2 && (name.text[1] | 0x20) == 'x' && span_to_hex(name, &frame.address)) {
+		frame.address_kind = ADDRESS_RUNTIME;
+	} else if (name.length && !span_is(name, "[unknown]")) {
+		frame.symbol = name;
+		frame.is_bare_name = true;
+	}
+	return frame;
+}
+
+static void read_stack(struct folded_reader *reader, struct span stack)
+{
+	reader->frames.count = 0;
+	while (stack.length && reader->frames.count <= LIMIT_STACK_DEPTH) {
+		const char *separator = memrchr(stack.text, ';', stack.length);
+		struct span name = span_trim(
+			span_between(separator ? separator + 1 : stack.text, span_end(stack)));
+		uint32_t index = interner_add(&reader->names, name.text, name.length);
+		enum frame_role role =
+			reader->frames.count ? ROLE_RETURN_ADDRESS : ROLE_INSTRUCTION;
+
+		stack.length = separator ? (size_t)(separator - stack.text) : 0;
+		if (index == reader->numbers.count) {
+			struct frame_description frame = describe(name);
+
+			vector_push(&reader->numbers,
+				    attributor_describe(reader->attributor, &frame));
+		}
+		vector_push(&reader->frames, (struct raw_frame){ reader->numbers.items[index],
+								 SPACE_DESCRIBED, role });
+	}
+}
+
+static bool read_count(struct folded_reader *reader, struct span word, struct raw_sample *sample)
+{
+	uint64_t billionths;
+
+	if (span_to_decimal(word, &sample->count))
+		return true;
+	if (!span_to_nanoseconds(word, &billionths))
+		return false;
+	sample->count = billionths / NANOSECONDS_PER_SECOND;
+	if (billionths % NANOSECONDS_PER_SECOND == 0)
+		return true;
+	reader->has_fractions = true;
+	sample->period = billionths / (NANOSECONDS_PER_SECOND / MILLIONTHS);
+	reader->carried += sample->period;
+	sample->count = reader->carried / MILLIONTHS;
+	reader->carried %= MILLIONTHS;
+	return true;
+}
+
+static bool weigh_in_millionths(void *context, struct sample *sample)
+{
+	if (sample->period == NO_PERIOD)
+		sample->period = MIN(sample->count, UINT64_MAX / MILLIONTHS) * MILLIONTHS;
+	return true;
+}
+
+/* A tracepoint's payload can end in a number too. */
+static bool is_script_header(struct span line)
+{
+	struct script_header header;
+
+	script_parse_header(line, &header);
+	return header.time_ns != NO_TIME && header.tid != NO_TASK && !span_find(header.comm, ";");
+}
+
+struct error *read_folded(struct input *input, struct attributor *attributor)
+{
+	CLEANUP(folded_reader_deinit)
+	struct folded_reader reader = { attributor, .carried = MILLIONTHS / 2 };
+	struct profile *profile = attributor_profile(attributor);
+	uint32_t event = profile_add_event(profile, NULL);
+	struct dropped_lines dropped = { 0 };
+	uint64_t sample_count = 0;
+	struct span line;
+
+	attributor_source(attributor)->format = "folded";
+	profile->events.items[event].call_graph = CALL_GRAPH_UNSTATED;
+	while (!attributor_is_full(attributor) &&
+	       (sample_count || !dropped_lines_are_hopeless(&dropped)) &&
+	       input_next_line(input, &line)) {
+		struct raw_sample sample = { NO_TIME,	     NO_PERIOD,
+					     .pid = NO_TASK, .tid = NO_TASK,
+					     .event = event, .frames = &reader.frames };
+		struct span stack = span_trim(line);
+
+		if (!stack.length || stack.text[0] == '#')
+			continue;
+		if (!read_count(&reader, span_take_last_word(&stack), &sample) ||
+		    (!stack.length && !is_blank(line.text[0])) ||
+		    (!sample_count && is_script_header(line))) {
+			drop_line(&dropped, line_place_of(input, line));
+			continue;
+		}
+		sample_count++;
+		read_stack(&reader, span_trim(stack));
+		TRY(attributor_add_sample(attributor, &sample));
+	}
+	TRY(input_take_error(input));
+	if (reader.has_fractions) {
+		warning_raise(&profile->warnings, WARNING_FRACTIONAL_COUNTS);
+		TRY(profile_edit_samples(profile, weigh_in_millionths, NULL));
+	}
+	return dropped_lines_report(&dropped, input, profile, sample_count, TEXT_OF_FOLDED_STACKS);
+}

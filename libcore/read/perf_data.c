@@ -1,0 +1,338 @@
+/* The three containers that perf writes records into: a file, a pipe and a directory. */
+#include "base/file.h"
+#include "base/limits.h"
+#include "read/perf_features.h"
+#include "read/perf_stream.h"
+#include "read/readers.h"
+
+#define MAGIC_LITTLE_ENDIAN "PERFILE2"
+#define MAGIC_BIG_ENDIAN "2ELIFREP"
+
+enum {
+	MAGIC_SIZE = 8,
+	PIPE_HEADER_SIZE = 16,
+	FILE_HEADER_SIZE = 104,
+	EXTENT_SIZE = 16,
+	/* In a directory, how much each file is read ahead before the queue is drained. */
+	RECORDS_PER_TURN = 4096,
+};
+
+struct extent {
+	uint64_t offset;
+	uint64_t size;
+};
+
+struct perf_reader {
+	struct input *input;
+	struct attributor *attributor;
+	struct perf_decoder decoder;
+	struct perf_queue queue;
+	struct buffer section;
+	bool is_directory;
+};
+
+/* One of a directory's files. Each has the records of some CPUs, in rounds of its own. */
+struct part {
+	struct input input;
+	struct perf_stream stream;
+	uint64_t newest_ns;
+	bool has_ended;
+};
+
+bool is_perf_data(struct span head)
+{
+	return span_starts_with(head, MAGIC_LITTLE_ENDIAN) ||
+	       span_starts_with(head, MAGIC_BIG_ENDIAN);
+}
+
+static void perf_reader_deinit(struct perf_reader *reader)
+{
+	perf_queue_deinit(&reader->queue);
+	perf_decoder_deinit(&reader->decoder);
+	free(reader->section.items);
+}
+
+static void warn_cut_short(struct perf_reader *reader, const char *cause)
+{
+	warning_raise_with(&attributor_profile(reader->attributor)->warnings,
+			   WARNING_RECORDING_TRUNCATED, "%s", cause);
+}
+
+static struct cursor section_cursor(const struct perf_reader *reader)
+{
+	return cursor_over(reader->section.items, reader->section.count,
+			   reader->queue.is_big_endian);
+}
+
+static struct error *handle_own_record(struct perf_reader *reader, struct perf_stream *stream,
+				       const struct perf_record *record)
+{
+	struct cursor body = record->body;
+	uint64_t size;
+
+	switch (record->type) {
+	case RECORD_FINISHED_ROUND:
+		return reader->is_directory ? NULL : perf_queue_end_round(&reader->queue);
+	case RECORD_AUXTRACE:
+		warning_raise(&attributor_profile(reader->attributor)->warnings,
+			      WARNING_AUX_TRACE_IGNORED);
+		perf_stream_take_payload(stream, cursor_u64(&body), NULL);
+		return NULL;
+	case RECORD_HEADER_TRACING_DATA:
+		size = cursor_u32(&body);
+		reader->section.count = 0;
+		perf_stream_take_payload(stream, size,
+					 size <= LIMIT_SECTION_SIZE ? &reader->section : NULL);
+		perf_feature_apply(&reader->decoder, FEATURE_TRACING_DATA, section_cursor(reader));
+		return NULL;
+	default:
+		return error_prefix(perf_header_record_apply(&reader->decoder, record), "%s",
+				    reader->input->name);
+	}
+}
+
+/* Takes up to `count` records from the stream. `has_ended` says if there are no more. */
+static struct error *read_records(struct perf_reader *reader, struct perf_stream *stream,
+				  uint64_t count, uint64_t *newest_ns, bool *has_ended)
+{
+	struct stream_record next;
+
+	for (; count; count--) {
+		if (attributor_is_full(reader->attributor) || !perf_stream_next(stream, &next))
+			break;
+		if (next.record.type >= RECORD_HEADER_ATTR)
+			TRY(handle_own_record(reader, stream, &next.record));
+		if (!perf_decoder_wants(next.record.type))
+			continue;
+
+		uint64_t time_ns = perf_events_time_of(&reader->decoder.events, &next.record);
+
+		/* As in perf, a record without a time takes effect where it stands. */
+		if (!time_ns || time_ns == NO_TIME) {
+			TRY(perf_decoder_decode(&reader->decoder, &next.record));
+			continue;
+		}
+		*newest_ns = MAX(*newest_ns, time_ns);
+		TRY(perf_queue_push(&reader->queue, next.chunk, next.bytes, time_ns));
+	}
+	*has_ended = count > 0;
+	if (stream->is_damaged)
+		warn_cut_short(reader, "a record is damaged, and nothing after it could be read");
+	else if (stream->is_cut_short && stream->input->ending == INPUT_END_OF_FILE)
+		warn_cut_short(reader, "it ends in the middle of its records");
+	return input_take_error(stream->input);
+}
+
+static struct error *read_stream(struct perf_reader *reader, uint64_t size)
+{
+	CLEANUP(perf_stream_deinit)
+	struct perf_stream stream = { reader->input, &reader->queue, size };
+	uint64_t newest_ns = 0;
+	bool has_ended;
+
+	return read_records(reader, &stream, UINT64_MAX, &newest_ns, &has_ended);
+}
+
+static void destroy_part(struct part *part)
+{
+	perf_stream_deinit(&part->stream);
+	input_close(&part->input);
+	free(part);
+}
+
+/*
+ * A part holds several CPUs' buffers in turn, with nothing to mark a round. So nothing is safe to
+ * decode before the end, short of the queue's own limit; reading the parts side by side keeps what
+ * that lets go in order.
+ */
+static struct error *read_parts(struct perf_reader *reader, struct part **parts, size_t count)
+{
+	for (;;) {
+		struct part *oldest = NULL;
+
+		for (size_t i = 0; i < count; i++) {
+			if (!parts[i]->has_ended &&
+			    (!oldest || parts[i]->newest_ns < oldest->newest_ns))
+				oldest = parts[i];
+		}
+		if (!oldest)
+			return NULL;
+		TRY(read_records(reader, &oldest->stream, RECORDS_PER_TURN, &oldest->newest_ns,
+				 &oldest->has_ended));
+	}
+}
+
+static struct error *read_directory(struct perf_reader *reader)
+{
+	AUTO_VECTOR VECTOR(struct part *) parts = { 0 };
+	struct error *error = NULL;
+
+	while (!error) {
+		AUTO_FREE char *path = xasprintf("%s.%zu", reader->input->name, parts.count);
+		int fd = -1;
+
+		if (parts.count && access(path, F_OK) < 0)
+			break;
+		error = error_advise(file_open_regular(path, &fd),
+				     "a recording made with --threads is its whole directory");
+		if (error)
+			break;
+
+		struct part *part = xcalloc(1, sizeof(*part));
+
+		input_adopt(&part->input, fd, path);
+		part->input.controls = reader->input->controls;
+		part->stream = (struct perf_stream){ &part->input, &reader->queue, UINT64_MAX };
+		vector_push(&parts, part);
+	}
+	if (!error)
+		error = read_parts(reader, parts.items, parts.count);
+	vector_for_each(part, &parts) {
+		if ((*part)->input.ending > INPUT_END_OF_FILE)
+			reader->input->ending = (*part)->input.ending;
+		destroy_part(*part);
+	}
+	return error;
+}
+
+static struct extent take_extent(struct cursor *cursor)
+{
+	uint64_t offset = cursor_u64(cursor);
+
+	return (struct extent){ offset, cursor_u64(cursor) };
+}
+
+/* Returns false if the file does not reach that far. */
+static bool load(const struct perf_reader *reader, struct extent extent, struct buffer *buffer)
+{
+	const struct input *input = reader->input;
+
+	buffer->count = 0;
+	if (extent.size > LIMIT_SECTION_SIZE ||
+	    saturating_add(extent.offset, extent.size) > (uint64_t)input->status.st_size)
+		return false;
+	vector_extend_to(buffer, (size_t)extent.size, 0);
+	return succeeded(
+		file_read_at(input->fd, input->name, extent.offset, buffer->items, buffer->count));
+}
+
+static struct error *damaged_header(const struct perf_reader *reader)
+{
+	return error_new("%s: its header is cut short or damaged, so it has no samples to read; "
+			 "record again",
+			 reader->input->name);
+}
+
+static struct error *read_attrs(struct perf_reader *reader, struct extent extent,
+				uint64_t entry_size)
+{
+	AUTO_VECTOR struct buffer attrs = { 0 };
+
+	if (entry_size <= EXTENT_SIZE || !load(reader, extent, &attrs))
+		return damaged_header(reader);
+
+	struct cursor cursor = cursor_over(attrs.items, attrs.count, reader->queue.is_big_endian);
+
+	while (cursor_remaining(&cursor) >= entry_size) {
+		struct cursor attr = cursor_split(&cursor, entry_size - EXTENT_SIZE);
+
+		if (!load(reader, take_extent(&cursor), &reader->section))
+			return damaged_header(reader);
+		TRY(error_prefix(
+			perf_events_add(&reader->decoder.events, attr, section_cursor(reader)),
+			"%s", reader->input->name));
+	}
+	return NULL;
+}
+
+/* The bitmap is an array of longs, whose size the file does not state. */
+static void take_feature_bits(struct cursor bitmap, bool has_feature[FEATURE_COUNT])
+{
+	struct cursor first = bitmap;
+	size_t word_size = cursor_u64(&first) >> FEATURE_HOSTNAME & 1 ? 8 : 4;
+
+	for (size_t bit = 0; bit < FEATURE_COUNT;) {
+		uint64_t word = cursor_word(&bitmap, word_size);
+
+		for (size_t i = 0; i < word_size * 8; i++)
+			has_feature[bit++] = word >> i & 1;
+	}
+}
+
+static void read_features(struct perf_reader *reader, uint64_t table_offset,
+			  const bool has_feature[FEATURE_COUNT])
+{
+	struct extent entry = { table_offset, EXTENT_SIZE };
+
+	for (uint64_t feature = 0; feature < FEATURE_COUNT; feature++) {
+		if (!has_feature[feature])
+			continue;
+
+		bool is_there = load(reader, entry, &reader->section);
+		struct cursor cursor = section_cursor(reader);
+		struct extent extent = take_extent(&cursor);
+
+		entry.offset += EXTENT_SIZE;
+		if (!is_there || saturating_add(extent.offset, extent.size) >
+					 (uint64_t)reader->input->status.st_size)
+			warn_cut_short(reader, "its closing sections are missing");
+		else if (perf_feature_is_wanted(feature) && load(reader, extent, &reader->section))
+			perf_feature_apply(&reader->decoder, feature, section_cursor(reader));
+	}
+}
+
+static struct error *read_file(struct perf_reader *reader)
+{
+	AUTO_VECTOR struct buffer bytes = { 0 };
+	bool has_feature[FEATURE_COUNT];
+
+	TRY(input_make_seekable(reader->input));
+	if (!load(reader, (struct extent){ 0, FILE_HEADER_SIZE }, &bytes))
+		return damaged_header(reader);
+
+	struct cursor header = cursor_over(bytes.items, bytes.count, reader->queue.is_big_endian);
+
+	cursor_take(&header, PIPE_HEADER_SIZE);
+
+	uint64_t attr_size = cursor_u64(&header);
+	struct extent attrs = take_extent(&header);
+	struct extent data = take_extent(&header);
+
+	take_extent(&header); /* event types: long unused */
+	take_feature_bits(header, has_feature);
+	reader->is_directory = has_feature[FEATURE_DIR_FORMAT];
+	if (data.offset > (uint64_t)reader->input->status.st_size)
+		return damaged_header(reader);
+	TRY(read_attrs(reader, attrs, attr_size));
+	/* perf writes the size of the data, and the features, when it finishes. */
+	if (data.size)
+		read_features(reader, saturating_add(data.offset, data.size), has_feature);
+	else
+		warn_cut_short(reader, "perf record did not finish it");
+	input_seek(reader->input, data.offset);
+	TRY(read_stream(reader, data.size ? data.size : UINT64_MAX));
+	return reader->is_directory ? read_directory(reader) : NULL;
+}
+
+struct error *read_perf_data(struct input *input, struct attributor *attributor)
+{
+	CLEANUP(perf_reader_deinit) struct perf_reader reader = { input, attributor };
+	struct span head = input_peek(input, PIPE_HEADER_SIZE);
+
+	perf_decoder_init(&reader.decoder, attributor);
+	reader.queue.decoder = &reader.decoder;
+	reader.queue.is_big_endian = span_starts_with(head, MAGIC_BIG_ENDIAN);
+	attributor_source(attributor)->format = "perf.data";
+
+	struct cursor header = cursor_over(head.text, head.length, reader.queue.is_big_endian);
+
+	cursor_take(&header, MAGIC_SIZE);
+	if (cursor_u64(&header) == PIPE_HEADER_SIZE) {
+		input_consume(input, PIPE_HEADER_SIZE);
+		TRY(read_stream(&reader, UINT64_MAX));
+	} else {
+		TRY(read_file(&reader));
+	}
+	TRY(perf_queue_flush(&reader.queue, UINT64_MAX));
+	return perf_decoder_finish(&reader.decoder);
+}

@@ -1,0 +1,317 @@
+#include "read/perf_decoder.h"
+
+#include <sys/mman.h>
+
+#include "read/perf_sample.h"
+
+enum {
+	DEFAULT_MAX_STACK = 127,
+	KSYMBOL_UNREGISTER = 1,
+	/* Far more than a thread takes between two returns to user space. */
+	MAX_DEFERRED_SAMPLES = 4096,
+};
+
+/* A sample whose user frames the kernel will report when its thread leaves the kernel. */
+struct deferred_sample {
+	struct raw_sample sample;
+	raw_frame_vector frames;
+	uint64_t cookie;
+};
+
+void perf_decoder_init(struct perf_decoder *decoder, struct attributor *attributor)
+{
+	*decoder = (struct perf_decoder){ .attributor = attributor };
+}
+
+void perf_decoder_deinit(struct perf_decoder *decoder)
+{
+	vector_for_each(deferred, &decoder->deferred)
+		free(deferred->frames.items);
+	free(decoder->deferred.items);
+	free(decoder->frames.items);
+	perf_events_deinit(&decoder->events);
+}
+
+bool perf_decoder_wants(uint32_t type)
+{
+	const uint32_t wanted = 1U << RECORD_SAMPLE | 1U << RECORD_MMAP | 1U << RECORD_MMAP2 |
+				1U << RECORD_COMM | 1U << RECORD_FORK | 1U << RECORD_LOST |
+				1U << RECORD_LOST_SAMPLES | 1U << RECORD_KSYMBOL |
+				1U << RECORD_CALLCHAIN_DEFERRED;
+
+	return type < 32 && (wanted >> type & 1);
+}
+
+static enum call_graph call_graph_of(const struct perf_event *event)
+{
+	if ((event->sample_type & SAMPLE_BRANCH_STACK) &&
+	    (event->branch_sample_type & BRANCH_CALL_STACK))
+		return CALL_GRAPH_LBR;
+	if ((event->sample_type & SAMPLE_STACK_USER) && (event->sample_type & SAMPLE_REGS_USER) &&
+	    (event->excludes_user_callchain || !(event->sample_type & SAMPLE_CALLCHAIN)))
+		return CALL_GRAPH_DWARF;
+	return event->sample_type & SAMPLE_CALLCHAIN ? CALL_GRAPH_FRAME_POINTERS : CALL_GRAPH_NONE;
+}
+
+static uint32_t add_event_row(struct profile *profile, const struct perf_event *event)
+{
+	AUTO_FREE char *name = perf_event_name(event);
+	size_t count = profile->events.count;
+	uint32_t id = profile_add_event(profile, name);
+
+	/* Two events can have one name, and are not added together for that. */
+	for (unsigned int number = 2; id != count; number++) {
+		AUTO_FREE char *numbered = xasprintf("%s#%u", name, number);
+
+		id = profile_add_event(profile, numbered);
+	}
+
+	struct profile_event *row = &profile->events.items[id];
+
+	*(event->uses_frequency ? &row->frequency : &row->fixed_period) =
+		event->period_or_frequency;
+	row->call_graph = (uint8_t)call_graph_of(event);
+	return id;
+}
+
+/* As late as possible, because a pipe names its events after it declares them. */
+static void add_event_rows(struct perf_decoder *decoder)
+{
+	vector_for_each(event, &decoder->events.events) {
+		if (event->row == NO_ID)
+			event->row = add_event_row(attributor_profile(decoder->attributor), event);
+	}
+}
+
+static void drop(struct perf_decoder *decoder, const char *cause)
+{
+	struct profile *profile = attributor_profile(decoder->attributor);
+
+	profile->dropped++;
+	warning_raise_with(&profile->warnings, WARNING_SAMPLES_DROPPED, "%s", cause);
+}
+
+static enum frame_space space_of(const struct perf_record *record)
+{
+	unsigned int mode = record->misc & MISC_CPUMODE_MASK;
+
+	if (mode == MISC_KERNEL)
+		return SPACE_KERNEL;
+	return mode <= MISC_USER ? SPACE_USER : SPACE_FOREIGN;
+}
+
+/* Ends the wait of one thread's samples, or of all if `tid` is NULL. `chain` is for `cookie`. */
+static struct error *release_deferred(struct perf_decoder *decoder, const int32_t *tid,
+				      uint64_t cookie, struct cursor chain)
+{
+	struct error *error = NULL;
+	size_t kept = 0;
+	uint64_t unused;
+
+	vector_for_each(deferred, &decoder->deferred) {
+		if (tid && deferred->sample.tid != *tid) {
+			decoder->deferred.items[kept++] = *deferred;
+			continue;
+		}
+		if (tid && deferred->cookie == cookie)
+			perf_chain_to_frames(chain, SPACE_USER, &deferred->frames, &unused);
+		else
+			deferred->sample.truncation = TRUNCATION_BY_PRODUCER;
+		deferred->sample.frames = &deferred->frames;
+		if (!error)
+			error = attributor_add_sample(decoder->attributor, &deferred->sample);
+		free(deferred->frames.items);
+	}
+	decoder->deferred.count = kept;
+	return error;
+}
+
+static struct error *defer(struct perf_decoder *decoder, const struct raw_sample *sample,
+			   uint64_t cookie)
+{
+	vector_push(&decoder->deferred,
+		    (struct deferred_sample){ *sample, decoder->frames, cookie });
+	decoder->frames = (raw_frame_vector){ 0 };
+	return decoder->deferred.count < MAX_DEFERRED_SAMPLES ?
+		       NULL :
+		       release_deferred(decoder, NULL, 0, (struct cursor){ 0 });
+}
+
+static struct error *decode_deferred_chain(struct perf_decoder *decoder, struct cursor body)
+{
+	uint64_t cookie = cursor_u64(&body);
+	uint64_t count = cursor_u64(&body);
+	struct cursor chain = cursor_split(&body, MIN(count, UINT16_MAX) * sizeof(uint64_t));
+
+	/* Cookies are unique, so any sample that has this one tells the thread. */
+	vector_for_each(deferred, &decoder->deferred) {
+		int32_t tid = deferred->sample.tid;
+
+		if (deferred->cookie == cookie)
+			return release_deferred(decoder, &tid, cookie, chain);
+	}
+	return NULL;
+}
+
+static struct error *decode_sample(struct perf_decoder *decoder, const struct perf_record *record)
+{
+	const struct perf_event *event = perf_events_of_record(&decoder->events, record);
+	raw_frame_vector *frames = &decoder->frames;
+	struct perf_sample sample;
+	uint64_t cookie;
+
+	if (!event || !perf_sample_parse(event, record, &sample)) {
+		drop(decoder, event ? "a sample is shorter than its event implies" :
+				      "a sample belongs to no event");
+		return NULL;
+	}
+	if (event->row == NO_ID)
+		add_event_rows(decoder);
+	frames->count = 0;
+
+	enum call_graph call_graph = call_graph_of(event);
+	bool is_deferred = perf_chain_to_frames(sample.chain, space_of(record), frames, &cookie);
+	struct raw_sample raw = {
+		.time_ns = sample.time_ns,
+		.period = sample.period,
+		.count = 1,
+		.pid = sample.pid,
+		.tid = sample.tid,
+		.event = event->row,
+		.frames = frames,
+	};
+
+	if (call_graph == CALL_GRAPH_FRAME_POINTERS &&
+	    frames->count == (event->max_stack ? event->max_stack : DEFAULT_MAX_STACK))
+		raw.truncation = TRUNCATION_DEPTH_LIMIT;
+	/* A deferred chain starts with the user address itself. */
+	if (!(is_deferred && space_of(record) == SPACE_USER))
+		perf_frames_start_at(sample.ip, space_of(record), frames);
+	if (call_graph == CALL_GRAPH_LBR)
+		perf_branches_to_frames(sample.branches, frames);
+	if (call_graph == CALL_GRAPH_DWARF && sample.has_user_state)
+		raw.user = &sample.user;
+	if (is_deferred && !raw.user)
+		return defer(decoder, &raw, cookie);
+	return attributor_add_sample(decoder->attributor, &raw);
+}
+
+static void decode_mapping(struct perf_decoder *decoder, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+	struct map_event event = { .is_executable = !(record->misc & MISC_MMAP_DATA),
+				   .is_kernel = space_of(record) == SPACE_KERNEL };
+
+	event.pid = (int32_t)cursor_u32(&body);
+	cursor_u32(&body); /* tid */
+	event.start = cursor_u64(&body);
+	event.size = cursor_u64(&body);
+	event.offset = cursor_u64(&body);
+	if (record->type == RECORD_MMAP2) {
+		struct cursor file = cursor_split(&body, 24);
+
+		if (record->misc & MISC_MMAP_BUILD_ID) {
+			size_t size = cursor_u8(&file);
+			const uint8_t *rest = cursor_take(&file, 3 + PERF_BUILD_ID_SIZE);
+
+			if (rest)
+				event.build_id = identity_from_build_id(
+					rest + 3, MIN(size, (size_t)PERF_BUILD_ID_SIZE));
+		} else {
+			cursor_take(&file, 8); /* device */
+			event.inode = cursor_u64(&file);
+			event.inode_generation = cursor_u64(&file);
+		}
+		event.is_executable |= cursor_u32(&body) & PROT_EXEC;
+		cursor_u32(&body); /* flags */
+	}
+	event.path = cursor_string(&body);
+	if (!body.overrun && space_of(record) != SPACE_FOREIGN)
+		attributor_map(decoder->attributor, &event);
+}
+
+static void decode_comm(struct perf_decoder *decoder, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+	int32_t pid = (int32_t)cursor_u32(&body);
+	int32_t tid = (int32_t)cursor_u32(&body);
+
+	if (!body.overrun)
+		attributor_set_comm(decoder->attributor, pid, tid, cursor_string(&body),
+				    record->misc & MISC_COMM_EXEC);
+}
+
+static void decode_fork(struct perf_decoder *decoder, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+	struct fork_event event;
+
+	event.pid = (int32_t)cursor_u32(&body);
+	event.parent_pid = (int32_t)cursor_u32(&body);
+	event.tid = (int32_t)cursor_u32(&body);
+	event.parent_tid = (int32_t)cursor_u32(&body);
+	/* Before perf 4.20 had the flag, only their time gave them away. */
+	event.is_made_up = !cursor_u64(&body) || (record->misc & MISC_FORK_EXEC);
+	if (!body.overrun)
+		attributor_fork(decoder->attributor, &event);
+}
+
+static void decode_kernel_symbol(struct perf_decoder *decoder, struct cursor body)
+{
+	uint64_t start = cursor_u64(&body);
+	uint32_t size = cursor_u32(&body);
+
+	cursor_u16(&body); /* kind */
+
+	bool is_removal = cursor_u16(&body) & KSYMBOL_UNREGISTER;
+
+	if (!body.overrun)
+		attributor_map_kernel_function(decoder->attributor, start, size,
+					       is_removal ? span_of("") : cursor_string(&body));
+}
+
+struct error *perf_decoder_decode(struct perf_decoder *decoder, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		return decode_sample(decoder, record);
+	case RECORD_CALLCHAIN_DEFERRED:
+		return decode_deferred_chain(decoder, body);
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		decode_mapping(decoder, record);
+		break;
+	case RECORD_COMM:
+		decode_comm(decoder, record);
+		break;
+	case RECORD_FORK:
+		decode_fork(decoder, record);
+		break;
+	case RECORD_KSYMBOL:
+		decode_kernel_symbol(decoder, body);
+		break;
+	case RECORD_LOST:
+		cursor_u64(&body); /* id */
+		decoder->lost_in_buffer =
+			saturating_add(decoder->lost_in_buffer, cursor_u64(&body));
+		break;
+	case RECORD_LOST_SAMPLES:
+		decoder->lost_by_counters =
+			saturating_add(decoder->lost_by_counters, cursor_u64(&body));
+		break;
+	default:
+		break;
+	}
+	return NULL;
+}
+
+struct error *perf_decoder_finish(struct perf_decoder *decoder)
+{
+	add_event_rows(decoder);
+	/* Both kinds of record can describe the same loss. */
+	attributor_profile(decoder->attributor)->lost =
+		MAX(decoder->lost_in_buffer, decoder->lost_by_counters);
+	return release_deferred(decoder, NULL, 0, (struct cursor){ 0 });
+}

@@ -1,0 +1,36 @@
+/*
+ * Turns the kernel's perf records into calls on an attributor. It is the same for a file and for a
+ * live ring buffer: add the events, pass the records in order of time (see perf_events_time_of()
+ * and perf_queue.h), and finish.
+ */
+#ifndef XREF_READ_PERF_DECODER_H
+#define XREF_READ_PERF_DECODER_H
+
+#include "attribute/attributor.h"
+#include "read/perf_events.h"
+
+struct perf_decoder {
+	struct perf_events events;
+
+	/* Private. */
+	struct attributor *attributor;
+	raw_frame_vector frames;
+	VECTOR(struct deferred_sample) deferred;
+	uint64_t lost_in_buffer;
+	uint64_t lost_by_counters;
+};
+
+void perf_decoder_init(struct perf_decoder *decoder, struct attributor *attributor);
+void perf_decoder_deinit(struct perf_decoder *decoder);
+
+/* Whether a record of this type matters. The others need not be queued. */
+bool perf_decoder_wants(uint32_t type);
+
+/* A malformed record is counted as dropped, and is no error. */
+MUST_CHECK struct error *perf_decoder_decode(struct perf_decoder *decoder,
+					     const struct perf_record *record);
+
+/* Call it before attributor_finish(). */
+MUST_CHECK struct error *perf_decoder_finish(struct perf_decoder *decoder);
+
+#endif

@@ -1,0 +1,181 @@
+#include "read/perf_events.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+
+enum attr_flag {
+	FLAG_EXCLUDE_USER = 4,
+	FLAG_EXCLUDE_KERNEL = 5,
+	FLAG_FREQUENCY = 10,
+	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_EXCLUDE_CALLCHAIN_USER = 22,
+};
+
+void perf_events_deinit(struct perf_events *events)
+{
+	vector_for_each(event, &events->events)
+		free(event->name);
+	free(events->events.items);
+	id_map_deinit(&events->by_id);
+}
+
+/* They are C bit fields, which a big-endian compiler allots from the top. */
+static bool has_flag(const struct cursor *attr, uint64_t flags, enum attr_flag flag)
+{
+	bool is_big_endian = attr->swap != HOST_IS_BIG_ENDIAN;
+
+	return flags >> (is_big_endian ? 63 - flag : flag) & 1;
+}
+
+/* An old attr is shorter, and what lies past its end reads as zero. */
+static struct perf_event parse_attr(struct cursor attr)
+{
+	struct perf_event event = { .row = NO_ID };
+
+	event.type = cursor_u32(&attr);
+	cursor_u32(&attr); /* size */
+	event.config = cursor_u64(&attr);
+	event.period_or_frequency = cursor_u64(&attr);
+	event.sample_type = cursor_u64(&attr);
+	event.read_format = cursor_u64(&attr);
+
+	uint64_t flags = cursor_u64(&attr);
+
+	event.uses_frequency = has_flag(&attr, flags, FLAG_FREQUENCY);
+	event.has_sample_id_all = has_flag(&attr, flags, FLAG_SAMPLE_ID_ALL);
+	event.excludes_kernel = has_flag(&attr, flags, FLAG_EXCLUDE_KERNEL);
+	event.excludes_user = has_flag(&attr, flags, FLAG_EXCLUDE_USER);
+	event.excludes_user_callchain = has_flag(&attr, flags, FLAG_EXCLUDE_CALLCHAIN_USER);
+	cursor_take(&attr, 24); /* wakeup_events, bp_type, config1, config2 */
+	event.branch_sample_type = cursor_u64(&attr);
+	event.user_register_mask = cursor_u64(&attr);
+	cursor_take(&attr, 20); /* sample_stack_user, clockid, sample_regs_intr, aux_watermark */
+	event.max_stack = cursor_u16(&attr);
+	return event;
+}
+
+static struct error *check_known(const char *field, uint64_t bits, unsigned int known)
+{
+	if (!(bits >> known))
+		return NULL;
+	return error_new("an event has %s bit %u, which this xref does not know, so its samples "
+			 "cannot be taken apart; import the text of `perf script` instead",
+			 field, (unsigned int)__builtin_ctzll(bits >> known) + known);
+}
+
+struct error *perf_events_add(struct perf_events *events, struct cursor attr, struct cursor ids)
+{
+	struct perf_event event = parse_attr(attr);
+
+	if (events->events.count == LIMIT_EVENTS)
+		return error_new("there are more events than the limit of %d", LIMIT_EVENTS);
+	TRY(check_known("sample_type", event.sample_type, SAMPLE_KNOWN_BITS));
+	if (event.sample_type & SAMPLE_READ)
+		TRY(check_known("read_format", event.read_format, READ_KNOWN_BITS));
+	while (cursor_remaining(&ids) >= sizeof(uint64_t))
+		id_map_put(&events->by_id, cursor_u64(&ids), (uint32_t)events->events.count);
+	vector_push(&events->events, event);
+	return NULL;
+}
+
+void perf_event_set_name(struct perf_event *event, struct span name)
+{
+	if (!name.length)
+		return;
+	free(event->name);
+	event->name = xstrndup(name.text, name.length);
+}
+
+char *perf_event_name(const struct perf_event *event)
+{
+	static const char *const hardware[] = {
+		"cycles",
+		"instructions",
+		"cache-references",
+		"cache-misses",
+		"branches",
+		"branch-misses",
+		"bus-cycles",
+		"stalled-cycles-frontend",
+		"stalled-cycles-backend",
+		"ref-cycles",
+	};
+	static const char *const software[] = {
+		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
+		"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+		"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
+	};
+	const char *modifier = event->excludes_kernel ? ":u" : event->excludes_user ? ":k" : "";
+
+	if (event->name)
+		return xstrdup(event->name);
+	if (event->type == EVENT_TYPE_HARDWARE && event->config < ARRAY_SIZE(hardware))
+		return xasprintf("%s%s", hardware[event->config], modifier);
+	if (event->type == EVENT_TYPE_SOFTWARE && event->config < ARRAY_SIZE(software))
+		return xasprintf("%s%s", software[event->config], modifier);
+	if (event->type == EVENT_TYPE_TRACEPOINT)
+		return xasprintf("tracepoint-%" PRIu64, event->config);
+	return xasprintf("type-%u-config-0x%" PRIx64 "%s", event->type, event->config, modifier);
+}
+
+struct perf_event *perf_events_with_id(const struct perf_events *events, uint64_t id)
+{
+	uint32_t index = id_map_get(&events->by_id, id);
+
+	return index == NO_ID ? NULL : &events->events.items[index];
+}
+
+static uint64_t word_from_start(const struct perf_record *record, uint64_t fields_before)
+{
+	struct cursor body = record->body;
+
+	cursor_take(&body, (uint64_t)__builtin_popcountll(fields_before) * sizeof(uint64_t));
+	return cursor_u64(&body);
+}
+
+/* Records other than samples end in some of a sample's fields. */
+static uint64_t word_from_end(const struct perf_record *record, uint64_t fields_after)
+{
+	struct cursor body = record->body;
+	size_t distance = ((size_t)__builtin_popcountll(fields_after) + 1) * sizeof(uint64_t);
+
+	cursor_take(&body, cursor_remaining(&body) - distance);
+	return cursor_u64(&body);
+}
+
+/* perf makes sure that all events have their ID in the same place. */
+struct perf_event *perf_events_of_record(const struct perf_events *events,
+					 const struct perf_record *record)
+{
+	struct perf_event *first = events->events.count ? events->events.items : NULL;
+	bool is_sample = record->type == RECORD_SAMPLE;
+
+	if (events->events.count <= 1 || !(first->sample_type & (SAMPLE_ID | SAMPLE_IDENTIFIER)) ||
+	    (!is_sample && !first->has_sample_id_all))
+		return first;
+
+	uint64_t fields = first->sample_type & SAMPLE_IDENTIFIER ? 0 : first->sample_type;
+	uint64_t id = is_sample ? word_from_start(record, fields & (SAMPLE_IP | SAMPLE_TID |
+								    SAMPLE_TIME | SAMPLE_ADDR)) :
+				  word_from_end(record, fields & (SAMPLE_STREAM_ID | SAMPLE_CPU));
+
+	/* The records that perf makes up have ID 0. */
+	return id ? perf_events_with_id(events, id) : first;
+}
+
+uint64_t perf_events_time_of(const struct perf_events *events, const struct perf_record *record)
+{
+	const struct perf_event *event = perf_events_of_record(events, record);
+	uint64_t fields = event ? event->sample_type : 0;
+
+	if (!(fields & SAMPLE_TIME))
+		return 0;
+	if (record->type == RECORD_SAMPLE)
+		return word_from_start(record,
+				       fields & (SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID));
+	if (!event->has_sample_id_all)
+		return 0;
+	return word_from_end(
+		record, fields & (SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER));
+}

@@ -1,0 +1,54 @@
+/* A recording's events: how each one's records are laid out, and which record belongs to which. */
+#ifndef XREF_READ_PERF_EVENTS_H
+#define XREF_READ_PERF_EVENTS_H
+
+#include "base/error.h"
+#include "base/id_map.h"
+#include "base/vector.h"
+#include "read/perf_format.h"
+
+/* What xref needs of a struct perf_event_attr. */
+struct perf_event {
+	uint32_t type;
+	uint64_t config;
+	uint64_t period_or_frequency;
+	uint64_t sample_type;
+	uint64_t read_format;
+	uint64_t branch_sample_type;
+	uint64_t user_register_mask;
+	uint16_t max_stack; /* 0 for the kernel's default */
+	bool uses_frequency;
+	bool has_sample_id_all;
+	bool excludes_kernel;
+	bool excludes_user;
+	bool excludes_user_callchain;
+	char *name;   /* NULL if the recording has not given one */
+	uint32_t row; /* in the profile; NO_ID until it is added */
+};
+
+/* Starts out zeroed. */
+struct perf_events {
+	VECTOR(struct perf_event) events;
+	struct id_map by_id;
+};
+
+void perf_events_deinit(struct perf_events *events);
+
+/* `attr` holds a perf_event_attr of any age, and `ids` the u64 IDs that its records carry. */
+MUST_CHECK struct error *perf_events_add(struct perf_events *events, struct cursor attr,
+					 struct cursor ids);
+
+void perf_event_set_name(struct perf_event *event, struct span name);
+
+/* The recording's name for it, or the one that perf would make up. The caller frees it. */
+char *perf_event_name(const struct perf_event *event);
+
+/* NULL if there is none. */
+struct perf_event *perf_events_with_id(const struct perf_events *events, uint64_t id);
+struct perf_event *perf_events_of_record(const struct perf_events *events,
+					 const struct perf_record *record);
+
+/* 0 if the record has none. */
+uint64_t perf_events_time_of(const struct perf_events *events, const struct perf_record *record);
+
+#endif

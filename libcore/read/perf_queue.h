@@ -1,0 +1,56 @@
+/*
+ * Puts records back in order of time.
+ *
+ * perf drains one CPU's buffer after another, and marks each full pass as a round. A record can be
+ * older than those of the round before, but no older than the newest of the round before that.
+ * The queue holds pointers into the chunks that the records were read into, and copies nothing.
+ */
+#ifndef XREF_READ_PERF_QUEUE_H
+#define XREF_READ_PERF_QUEUE_H
+
+#include "read/perf_decoder.h"
+
+/* A block of whole records, freed when the last reference goes. */
+struct chunk {
+	size_t references;
+	size_t size;
+	uint8_t bytes[];
+};
+
+enum { CHUNK_CAPACITY = 512 * 1024 };
+
+struct queued_record {
+	uint64_t time_ns;
+	const uint8_t *bytes;
+	struct chunk *chunk;
+};
+
+/* Set the first two members, and zero the rest. */
+struct perf_queue {
+	struct perf_decoder *decoder;
+	bool is_big_endian;
+
+	VECTOR(struct queued_record) records;
+	bool is_unsorted;
+	uint64_t newest_ns;
+	uint64_t newest_of_last_round_ns;
+	VECTOR(struct chunk *) spare_chunks;
+	size_t chunks_in_use;
+};
+
+void perf_queue_deinit(struct perf_queue *queue);
+
+/* An empty chunk with one reference. */
+struct chunk *perf_queue_take_chunk(struct perf_queue *queue);
+void perf_queue_release_chunk(struct perf_queue *queue, struct chunk *chunk);
+
+/* `bytes` is a whole record within `chunk`. */
+MUST_CHECK struct error *perf_queue_push(struct perf_queue *queue, struct chunk *chunk,
+					 const uint8_t *bytes, uint64_t time_ns);
+
+MUST_CHECK struct error *perf_queue_end_round(struct perf_queue *queue);
+
+/* Decodes the records that are no newer than `time_ns`. */
+MUST_CHECK struct error *perf_queue_flush(struct perf_queue *queue, uint64_t time_ns);
+
+#endif

@@ -1,0 +1,159 @@
+#include "read/perf_sample.h"
+
+enum { WORD = sizeof(uint64_t), BRANCH_SIZE = 3 * WORD, REGISTERS_NONE = 0, REGISTERS_64_BIT = 2 };
+
+static void skip_words(struct cursor *cursor, uint64_t fields)
+{
+	if (fields)
+		cursor_take(cursor, (uint64_t)__builtin_popcountll(fields) * WORD);
+}
+
+/* A count from the data may be too large to multiply. */
+static struct cursor split_array(struct cursor *cursor, uint64_t count, size_t item_size)
+{
+	return cursor_split(cursor, count <= UINT16_MAX ? count * item_size : UINT64_MAX);
+}
+
+static void skip_counter_values(struct cursor *body, uint64_t format)
+{
+	uint64_t count = format & READ_GROUP ? cursor_u64(body) : 1;
+	size_t words = 1 + (size_t)__builtin_popcountll(format & (READ_ID | READ_LOST));
+
+	skip_words(body, format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+	cursor_take_array(body, count, words * WORD);
+}
+
+static struct cursor parse_branches(struct cursor *body, uint64_t branch_type)
+{
+	uint64_t count = cursor_u64(body);
+
+	skip_words(body, branch_type & BRANCH_HW_INDEX);
+
+	struct cursor branches = split_array(body, count, BRANCH_SIZE);
+
+	if (branch_type & BRANCH_COUNTERS)
+		cursor_take_array(body, count, WORD);
+	return branches;
+}
+
+static bool parse_user_state(struct cursor *body, const struct perf_event *event,
+			     struct user_state *user)
+{
+	uint64_t abi = cursor_u64(body);
+	uint64_t count = (uint64_t)__builtin_popcountll(event->user_register_mask);
+
+	user->is_64_bit = abi == REGISTERS_64_BIT;
+	user->register_mask = event->user_register_mask;
+	user->registers = split_array(body, abi == REGISTERS_NONE ? 0 : count, WORD);
+	if (!(event->sample_type & SAMPLE_STACK_USER))
+		return false;
+
+	uint64_t room = cursor_u64(body);
+	struct cursor stack = cursor_split(body, room);
+	uint64_t filled = room ? cursor_u64(body) : 0;
+
+	user->stack = cursor_split(&stack, MIN(filled, room));
+	user->stack_is_full = filled >= room;
+	/* A kernel thread has no user registers. */
+	return abi != REGISTERS_NONE;
+}
+
+bool perf_sample_parse(const struct perf_event *event, const struct perf_record *record,
+		       struct perf_sample *sample)
+{
+	uint64_t fields = event->sample_type;
+	struct cursor body = record->body;
+
+	skip_words(&body, fields & SAMPLE_IDENTIFIER);
+	sample->ip = fields & SAMPLE_IP ? cursor_u64(&body) : NO_ADDRESS;
+	sample->pid = fields & SAMPLE_TID ? (int32_t)cursor_u32(&body) : NO_TASK;
+	sample->tid = fields & SAMPLE_TID ? (int32_t)cursor_u32(&body) : NO_TASK;
+	sample->time_ns = fields & SAMPLE_TIME ? cursor_u64(&body) : NO_TIME;
+	skip_words(&body, fields & (SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU));
+	if (fields & SAMPLE_PERIOD)
+		sample->period = cursor_u64(&body);
+	else
+		sample->period = event->uses_frequency ? NO_PERIOD : event->period_or_frequency;
+	if (fields & SAMPLE_READ)
+		skip_counter_values(&body, event->read_format);
+	sample->chain = split_array(&body, fields & SAMPLE_CALLCHAIN ? cursor_u64(&body) : 0, WORD);
+	if (fields & SAMPLE_RAW)
+		cursor_take(&body, cursor_u32(&body));
+	sample->branches = fields & SAMPLE_BRANCH_STACK ?
+				   parse_branches(&body, event->branch_sample_type) :
+				   cursor_split(&body, 0);
+	sample->has_user_state =
+		(fields & SAMPLE_REGS_USER) && parse_user_state(&body, event, &sample->user);
+	return !body.overrun;
+}
+
+static enum frame_space space_after(uint64_t marker)
+{
+	if (marker == CONTEXT_KERNEL)
+		return SPACE_KERNEL;
+	return marker == CONTEXT_USER ? SPACE_USER : SPACE_FOREIGN;
+}
+
+bool perf_chain_to_frames(struct cursor chain, enum frame_space space, raw_frame_vector *frames,
+			  uint64_t *cookie)
+{
+	enum frame_role role = ROLE_INSTRUCTION;
+	bool is_deferred = false;
+
+	vector_reserve(frames, frames->count + cursor_remaining(&chain) / WORD);
+
+	struct raw_frame *next = frames->items + frames->count;
+
+	while (cursor_remaining(&chain) >= WORD) {
+		uint64_t address = cursor_u64(&chain);
+
+		if (address < CONTEXT_LOWEST) {
+			*next++ = (struct raw_frame){ address, space, role };
+			role = ROLE_RETURN_ADDRESS;
+		} else if (address == CONTEXT_USER_DEFERRED) {
+			*cookie = cursor_u64(&chain);
+			is_deferred = true;
+		} else if (address != UINT64_MAX) {
+			/* Old kernels end their part with all ones, which starts nothing. */
+			space = space_after(address);
+			role = ROLE_INSTRUCTION;
+		}
+	}
+	frames->count = (size_t)(next - frames->items);
+	return is_deferred;
+}
+
+void perf_frames_start_at(uint64_t ip, enum frame_space space, raw_frame_vector *frames)
+{
+	struct raw_frame leaf = { ip, space, ROLE_INSTRUCTION };
+
+	if (ip == NO_ADDRESS)
+		return;
+	/* A precise event's address lies a little before the one that its chain starts at. */
+	if (frames->count && frames->items[0].space == space) {
+		frames->items[0] = leaf;
+		return;
+	}
+	vector_push(frames, leaf);
+	memmove(frames->items + 1, frames->items, (frames->count - 1) * sizeof(leaf));
+	frames->items[0] = leaf;
+}
+
+void perf_branches_to_frames(struct cursor branches, raw_frame_vector *frames)
+{
+	size_t kernel_depth = 0;
+
+	while (kernel_depth < frames->count && frames->items[kernel_depth].space != SPACE_USER)
+		kernel_depth++;
+	frames->count = MIN(frames->count, kernel_depth + 1);
+	while (cursor_remaining(&branches) >= BRANCH_SIZE) {
+		uint64_t from = cursor_u64(&branches);
+		uint64_t to = cursor_u64(&branches);
+
+		cursor_take(&branches, WORD);
+		/* With no user address in the chain, the latest call's target stands in for it. */
+		if (frames->count == kernel_depth)
+			vector_push(frames, (struct raw_frame){ to, SPACE_USER, ROLE_INSTRUCTION });
+		vector_push(frames, (struct raw_frame){ from, SPACE_USER, ROLE_CALL_SITE });
+	}
+}

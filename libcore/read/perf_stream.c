@@ -1,0 +1,123 @@
+#include "read/perf_stream.h"
+
+void perf_stream_deinit(struct perf_stream *stream)
+{
+	perf_queue_release_chunk(stream->queue, TAKE(stream->plain.chunk));
+	perf_queue_release_chunk(stream->queue, TAKE(stream->unpacked.chunk));
+	ZSTD_freeDStream(TAKE(stream->zstd));
+}
+
+static size_t unread(const struct record_window *window)
+{
+	return window->chunk ? window->chunk->size - window->position : 0;
+}
+
+/* Queued records point into a full chunk, so the unfinished one moves to a new chunk. */
+static struct chunk *make_room(struct perf_stream *stream, struct record_window *window)
+{
+	struct chunk *old = window->chunk;
+
+	if (old && old->size < CHUNK_CAPACITY)
+		return old;
+
+	struct chunk *chunk = perf_queue_take_chunk(stream->queue);
+
+	chunk->size = unread(window);
+	if (old)
+		memcpy(chunk->bytes, old->bytes + window->position, chunk->size);
+	perf_queue_release_chunk(stream->queue, old);
+	*window = (struct record_window){ chunk, 0 };
+	return chunk;
+}
+
+static bool read_more(struct perf_stream *stream)
+{
+	struct chunk *chunk = make_room(stream, &stream->plain);
+	size_t wanted = (size_t)MIN(CHUNK_CAPACITY - chunk->size, stream->remaining);
+	size_t got = wanted ? input_read(stream->input, chunk->bytes + chunk->size, wanted) : 0;
+
+	chunk->size += got;
+	if (stream->remaining != UINT64_MAX)
+		stream->remaining -= got;
+	return got > 0;
+}
+
+/* All compressed records are one zstd stream, and a record can begin in one and end in the next. */
+static void unpack_more(struct perf_stream *stream)
+{
+	struct chunk *chunk = make_room(stream, &stream->unpacked);
+	ZSTD_outBuffer out = { chunk->bytes, CHUNK_CAPACITY, chunk->size };
+
+	if (!stream->zstd)
+		stream->zstd = must_allocate(ZSTD_createDStream());
+	stream->is_damaged =
+		ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed));
+	chunk->size = out.pos;
+	stream->may_unpack_more = stream->packed.pos < stream->packed.size || out.pos == out.size;
+}
+
+static bool take_record(struct perf_stream *stream, struct record_window *window,
+			struct stream_record *next)
+{
+	if (unread(window) < RECORD_HEADER_SIZE)
+		return false;
+	next->chunk = window->chunk;
+	next->bytes = window->chunk->bytes + window->position;
+	next->record = perf_record_at(next->bytes, stream->queue->is_big_endian);
+	stream->is_damaged = next->record.size < RECORD_HEADER_SIZE;
+	if (stream->is_damaged || next->record.size > unread(window))
+		return false;
+	window->position += next->record.size;
+	return true;
+}
+
+static bool start_unpacking(struct perf_stream *stream, const struct perf_record *record)
+{
+	struct cursor body = record->body;
+
+	if (record->type == RECORD_COMPRESSED2)
+		body = cursor_split(&body, cursor_u64(&body));
+	else if (record->type != RECORD_COMPRESSED)
+		return false;
+	stream->packed = (ZSTD_inBuffer){ body.position, cursor_remaining(&body), 0 };
+	stream->may_unpack_more = true;
+	stream->is_damaged = body.overrun;
+	return true;
+}
+
+bool perf_stream_next(struct perf_stream *stream, struct stream_record *next)
+{
+	while (!stream->is_damaged) {
+		if (take_record(stream, &stream->unpacked, next))
+			return true;
+		if (stream->is_damaged)
+			break;
+		if (stream->may_unpack_more) {
+			unpack_more(stream);
+		} else if (take_record(stream, &stream->plain, next)) {
+			if (!start_unpacking(stream, &next->record))
+				return true;
+		} else if (!stream->is_damaged && !read_more(stream)) {
+			stream->is_cut_short |=
+				unread(&stream->plain) || unread(&stream->unpacked) ||
+				(stream->remaining && stream->remaining != UINT64_MAX);
+			break;
+		}
+	}
+	return false;
+}
+
+void perf_stream_take_payload(struct perf_stream *stream, uint64_t size, struct buffer *copy)
+{
+	struct record_window *window = &stream->plain;
+
+	while (size && (unread(window) || read_more(stream))) {
+		size_t step = (size_t)MIN(size, unread(window));
+
+		if (copy)
+			buffer_put(copy, window->chunk->bytes + window->position, step);
+		window->position += step;
+		size -= step;
+	}
+	stream->is_cut_short |= size > 0;
+}

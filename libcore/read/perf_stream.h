@@ -1,0 +1,47 @@
+/* The records of one file or pipe, one after another, with compressed ones unpacked. */
+#ifndef XREF_READ_PERF_STREAM_H
+#define XREF_READ_PERF_STREAM_H
+
+#include <zstd.h>
+
+#include "base/input.h"
+#include "read/perf_queue.h"
+
+/* Bytes that are being cut into records. */
+struct record_window {
+	struct chunk *chunk;
+	size_t position;
+};
+
+/* Set the first three members, and zero the rest. */
+struct perf_stream {
+	struct input *input;
+	struct perf_queue *queue; /* lends the chunks */
+	uint64_t remaining;	  /* how much more of the input is records; UINT64_MAX for all */
+
+	bool is_cut_short;
+	bool is_damaged;
+
+	/* Private. */
+	struct record_window plain;
+	struct record_window unpacked;
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed;
+	bool may_unpack_more;
+};
+
+struct stream_record {
+	struct perf_record record;
+	const uint8_t *bytes;
+	struct chunk *chunk; /* take a reference to keep the record beyond the next call */
+};
+
+void perf_stream_deinit(struct perf_stream *stream);
+
+/* Returns false at the end, or where the records stop making sense. */
+bool perf_stream_next(struct perf_stream *stream, struct stream_record *next);
+
+/* Steps over a payload that follows its record, appending it to `copy` unless that is NULL. */
+void perf_stream_take_payload(struct perf_stream *stream, uint64_t size, struct buffer *copy);
+
+#endif

@@ -1,0 +1,22 @@
+/* The readers. Each knows one format and nothing of ELF, and tells an attributor what it finds. */
+#ifndef XREF_READ_READERS_H
+#define XREF_READ_READERS_H
+
+#include "attribute/attributor.h"
+#include "base/input.h"
+
+/* Reads to the end of the input, or until the attributor is full. The caller finishes that. */
+typedef struct error *stack_reader(struct input *input, struct attributor *attributor);
+
+/* perf.data in its file, pipe and directory forms. For the last, `input` is DIRECTORY/data. */
+stack_reader read_perf_data;
+stack_reader read_script_text;
+stack_reader read_folded;
+
+/* A saved /proc/PID/maps, as the caller's own mapping. `pid` may be NO_TASK. */
+MUST_CHECK struct error *read_saved_maps(const char *path, int32_t pid,
+					 struct attributor *attributor);
+
+bool is_perf_data(struct span head);
+
+#endif

@@ -1,0 +1,12 @@
+/* The PERF_RECORD_* lines of perf script --show-mmap-events, --show-task-events and the like. */
+#ifndef XREF_READ_SCRIPT_RECORD_H
+#define XREF_READ_SCRIPT_RECORD_H
+
+#include "attribute/attributor.h"
+
+#define SCRIPT_RECORD_PREFIX "PERF_RECORD_"
+
+/* `record` follows the prefix. Returns false if it is malformed; other kinds are passed over. */
+bool script_apply_record(struct attributor *attributor, struct span record, uint64_t time_ns);
+
+#endif

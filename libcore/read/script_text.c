@@ -1,0 +1,374 @@
+/*
+ * Puts the lines of perf script together into samples.
+ *
+ * Nearly all lines are frames that were seen before. Each distinct one is parsed once, and from
+ * then on is only recognised, mostly by guessing that it follows the same line as last time.
+ */
+#include "base/limits.h"
+#include "read/dropped_lines.h"
+#include "read/readers.h"
+#include "read/script_line.h"
+#include "read/script_record.h"
+
+enum sample_state {
+	NO_SAMPLE,
+	/* A line that would be a header in a layout with few fields, if frames follow it. */
+	POSSIBLE_HEADER,
+	IN_SAMPLE,
+	/* Its blank line was read. A sample ends at the next header, as blank lines get added. */
+	AFTER_SAMPLE,
+	/* The frames that follow belong to a header that could not be read. */
+	IN_LOST_SAMPLE,
+};
+
+struct known_frame {
+	uint32_t number;   /* the attributor's */
+	uint32_t follower; /* the line that came after this one last time, or NO_ID */
+};
+
+struct frame_cache {
+	struct interner lines;
+	VECTOR(struct known_frame) frames;
+};
+
+struct script_reader {
+	struct input *input;
+	struct attributor *attributor;
+	struct frame_cache chained;
+	struct frame_cache lone;
+	uint32_t previous_line; /* in `chained`, or NO_ID */
+
+	enum sample_state state;
+	struct raw_sample sample;
+	raw_frame_vector frames;
+	bool has_lone_frame;
+	struct buffer comm;
+	struct buffer event;
+	struct line_place possible_header;
+	struct dropped_lines dropped;
+
+	bool has_certain_headers;
+	bool prints_modules;
+	bool prints_chains;
+	bool follows_blank_line;
+	uint64_t sample_count;
+};
+
+static void script_reader_deinit(struct script_reader *reader)
+{
+	interner_deinit(&reader->chained.lines);
+	interner_deinit(&reader->lone.lines);
+	free(reader->chained.frames.items);
+	free(reader->lone.frames.items);
+	free(reader->frames.items);
+	free(reader->comm.items);
+	free(reader->event.items);
+}
+
+static struct error *end_sample(struct script_reader *reader)
+{
+	struct profile *profile = attributor_profile(reader->attributor);
+	enum sample_state state = reader->state;
+
+	reader->state = NO_SAMPLE;
+	if (state == POSSIBLE_HEADER)
+		drop_line(&reader->dropped, reader->possible_header);
+	if (state != IN_SAMPLE && state != AFTER_SAMPLE)
+		return NULL;
+	reader->sample_count++;
+	reader->sample.event = profile_add_event(
+		profile, reader->event.count ? buffer_text(&reader->event) : NULL);
+	if (reader->frames.count && !reader->has_lone_frame)
+		profile->events.items[reader->sample.event].call_graph = CALL_GRAPH_UNSTATED;
+	return attributor_add_sample(reader->attributor, &reader->sample);
+}
+
+/* Returns the line's index in the cache, or NO_ID if it is no frame. */
+static uint32_t learn_frame(struct script_reader *reader, struct frame_cache *cache,
+			    struct span line)
+{
+	uint32_t index = interner_find(&cache->lines, line.text, line.length);
+	struct frame_description description;
+
+	if (index != NO_ID || !script_parse_frame(line, &description))
+		return index;
+	if (cache == &reader->lone)
+		description.address_kind = ADDRESS_RUNTIME;
+	reader->prints_modules |= description.path.length > 0;
+	vector_push(&cache->frames,
+		    (struct known_frame){ attributor_describe(reader->attributor, &description),
+					  NO_ID });
+	return interner_add(&cache->lines, line.text, line.length);
+}
+
+static void push_frame(struct script_reader *reader, uint32_t number)
+{
+	enum frame_role role = reader->frames.count ? ROLE_RETURN_ADDRESS : ROLE_INSTRUCTION;
+
+	/* One over the limit is enough for the attributor to refuse it. */
+	if (reader->frames.count <= LIMIT_STACK_DEPTH)
+		vector_push(&reader->frames, (struct raw_frame){ number, SPACE_DESCRIBED, role });
+}
+
+static void start_sample(struct script_reader *reader, const struct script_header *header)
+{
+	reader->comm.count = reader->event.count = reader->frames.count = 0;
+	buffer_put(&reader->comm, header->comm.text, header->comm.length);
+	buffer_put(&reader->event, header->event.text, header->event.length);
+	reader->sample = (struct raw_sample){
+		.time_ns = header->time_ns,
+		.period = header->period,
+		.count = 1,
+		.pid = header->pid,
+		.tid = header->tid,
+		.comm = { header->comm.text ? buffer_text(&reader->comm) : NULL,
+			  reader->comm.count },
+		.frames = &reader->frames,
+	};
+	reader->state = IN_SAMPLE;
+	reader->previous_line = NO_ID;
+	reader->has_certain_headers |= header->is_certain;
+
+	uint32_t index =
+		header->frame.length ? learn_frame(reader, &reader->lone, header->frame) : NO_ID;
+
+	reader->has_lone_frame = index != NO_ID;
+	if (reader->has_lone_frame)
+		push_frame(reader, reader->lone.frames.items[index].number);
+}
+
+static void add_chained_frame(struct script_reader *reader, uint32_t index)
+{
+	/* What looked like the sample's address was its payload. */
+	if (reader->has_lone_frame)
+		reader->frames.count = 0;
+	reader->has_lone_frame = false;
+	reader->prints_chains = true;
+	reader->state = IN_SAMPLE;
+	if (reader->previous_line != NO_ID)
+		reader->chained.frames.items[reader->previous_line].follower = index;
+	reader->previous_line = index;
+	push_frame(reader, reader->chained.frames.items[index].number);
+}
+
+static struct error *read_frame(struct script_reader *reader, struct span line)
+{
+	struct script_header nothing;
+
+	/* With -F ip,sym there are no headers, and only blank lines part the samples. */
+	if (!reader->has_certain_headers && reader->follows_blank_line &&
+	    reader->state != POSSIBLE_HEADER) {
+		TRY(end_sample(reader));
+		script_parse_header(span_of(""), &nothing);
+		start_sample(reader, &nothing);
+	}
+	if (reader->state == NO_SAMPLE) {
+		drop_line(&reader->dropped, line_place_of(reader->input, line));
+		reader->state = IN_LOST_SAMPLE;
+	}
+	if (reader->state != IN_LOST_SAMPLE)
+		add_chained_frame(reader, learn_frame(reader, &reader->chained, line));
+	return NULL;
+}
+
+/* With -F +srcline, it is the source line that says that the frame above it was inlined. */
+static void read_source_line(struct script_reader *reader, struct span line)
+{
+	if (reader->previous_line == NO_ID || !span_ends_with(span_trim(line), "(inlined)"))
+		return;
+
+	AUTO_FREE char *frame = xasprintf(
+		"%s (inlined)", interner_get(&reader->chained.lines, reader->previous_line));
+
+	uint32_t index = learn_frame(reader, &reader->chained, span_of(frame));
+
+	if (index != NO_ID)
+		vector_last(&reader->frames)->address = reader->chained.frames.items[index].number;
+}
+
+static struct error *read_stray_line(struct script_reader *reader, struct span line,
+				     const struct script_header *header)
+{
+	struct line_place place = line_place_of(reader->input, line);
+
+	if (reader->state == IN_SAMPLE && !reader->has_lone_frame) {
+		drop_line(&reader->dropped, place);
+		/* It stood where a frame would, so its neighbours must not become adjacent. */
+		if (is_blank(line.text[0]))
+			add_chained_frame(reader, learn_frame(reader, &reader->chained,
+							      span_of("0 [unknown] ([unknown])")));
+		return NULL;
+	}
+	TRY(end_sample(reader));
+	if (reader->has_certain_headers) {
+		drop_line(&reader->dropped, place);
+		reader->state = IN_LOST_SAMPLE;
+		return NULL;
+	}
+	start_sample(reader, header);
+	reader->state = POSSIBLE_HEADER;
+	reader->possible_header = place;
+	return NULL;
+}
+
+static struct error *read_record(struct script_reader *reader, struct span line, const char *record,
+				 uint64_t time_ns)
+{
+	struct span text = span_between(record + strlen(SCRIPT_RECORD_PREFIX), span_end(line));
+	struct line_place place = line_place_of(reader->input, line);
+
+	TRY(end_sample(reader));
+	if (!script_apply_record(reader->attributor, text, time_ns))
+		drop_line(&reader->dropped, place);
+	return NULL;
+}
+
+/* Lines such as "# hostname : NAME", from --header. */
+static void read_comment(struct script_reader *reader, struct span line)
+{
+	struct profile_source *source = attributor_source(reader->attributor);
+	const struct {
+		const char *label;
+		const char **field;
+	} facts[] = {
+		{ "# hostname : ", &source->host },
+		{ "# os release : ", &source->kernel_release },
+		{ "# perf version : ", &source->perf_version },
+		{ "# arch : ", &source->architecture },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+		if (span_strip_prefix(&line, facts[i].label))
+			*facts[i].field = interner_keep(
+				&attributor_profile(reader->attributor)->strings, span_trim(line));
+	}
+}
+
+static bool is_frame(const struct script_reader *reader, struct span line,
+		     const struct script_header *header)
+{
+	bool is_tabbed = line.text[0] == '\t';
+	struct frame_description frame;
+
+	if (!script_parse_frame(line, &frame))
+		return false;
+	/* A symbol can look like a header, and a comm like an address. */
+	if (header->is_certain)
+		return is_tabbed && frame.path.length && !header->frame.length;
+	if (is_tabbed || reader->state == POSSIBLE_HEADER)
+		return true;
+	if (reader->has_certain_headers)
+		return frame.path.length || !reader->prints_modules;
+	return reader->state == IN_SAMPLE && !reader->has_lone_frame;
+}
+
+static bool is_cut_off(const struct script_reader *reader, struct span line,
+		       const struct script_header *header)
+{
+	if (!reader->input->line_is_unterminated || !reader->prints_modules)
+		return false;
+	return !span_ends_with(span_trim(line), ")") &&
+	       !(header->is_certain && span_ends_with(span_trim(line), ":"));
+}
+
+static struct error *read_line(struct script_reader *reader, struct span line)
+{
+	struct script_header header;
+
+	script_parse_header(line, &header);
+
+	bool is_a_frame = is_frame(reader, line, &header);
+	const char *record = is_a_frame ? NULL : span_find(line, SCRIPT_RECORD_PREFIX);
+
+	if (span_starts_with(span_trim(line), "#") &&
+	    (!header.is_certain || span_starts_with(line, "# "))) {
+		read_comment(reader, span_trim(line));
+		return NULL;
+	}
+	if (record)
+		return read_record(reader, line, record, header.time_ns);
+	if (!is_a_frame && !header.is_certain && script_is_message(line))
+		return NULL;
+	if (!header.is_certain && reader->state == IN_SAMPLE && line.text[0] != '\t' &&
+	    !span_ends_with(span_trim(line), "])") && script_is_source_line(line)) {
+		read_source_line(reader, line);
+		return NULL;
+	}
+	if (is_cut_off(reader, line, &header)) {
+		if (reader->state == IN_SAMPLE && !reader->has_lone_frame && !header.is_certain)
+			reader->state = NO_SAMPLE;
+		warning_raise_with(&attributor_profile(reader->attributor)->warnings,
+				   WARNING_RECORDING_TRUNCATED, "it ends in the middle of a line");
+		return NULL;
+	}
+	if (is_a_frame)
+		return read_frame(reader, line);
+	if (!header.is_certain && (reader->has_certain_headers || !header.frame.length))
+		return read_stray_line(reader, line, &header);
+	TRY(end_sample(reader));
+	start_sample(reader, &header);
+	return NULL;
+}
+
+/* The fast path: takes frames for as long as each is the one that followed last time. */
+static void take_expected_frames(struct script_reader *reader)
+{
+	const struct known_frame *known = reader->chained.frames.items;
+	uint32_t next;
+
+	while (reader->previous_line != NO_ID &&
+	       (next = known[reader->previous_line].follower) != NO_ID &&
+	       input_take_line_if(reader->input, reader->chained.lines.entries.items[next])) {
+		reader->previous_line = next;
+		push_frame(reader, known[next].number);
+	}
+}
+
+static struct error *take_line(struct script_reader *reader, struct span line)
+{
+	bool is_empty = !span_trim(line).length;
+	uint32_t known = reader->state == IN_SAMPLE && !is_empty ?
+				 interner_find(&reader->chained.lines, line.text, line.length) :
+				 NO_ID;
+
+	if (known != NO_ID) {
+		add_chained_frame(reader, known);
+		take_expected_frames(reader);
+	} else if (!is_empty) {
+		TRY(read_line(reader, line));
+	} else if (reader->state == IN_SAMPLE) {
+		reader->state = AFTER_SAMPLE;
+	} else if (reader->state == IN_LOST_SAMPLE) {
+		reader->state = NO_SAMPLE;
+	}
+	reader->follows_blank_line = is_empty;
+	return NULL;
+}
+
+static bool has_whole_sample(const struct script_reader *reader)
+{
+	return reader->state == AFTER_SAMPLE ||
+	       (reader->state == IN_SAMPLE && reader->has_lone_frame && !reader->prints_chains);
+}
+
+struct error *read_script_text(struct input *input, struct attributor *attributor)
+{
+	CLEANUP(script_reader_deinit)
+	struct script_reader reader = { input, attributor, .previous_line = NO_ID };
+	struct span line;
+
+	attributor_source(attributor)->format = "perf script";
+	while (!attributor_is_full(attributor) && input_next_line(input, &line)) {
+		TRY(take_line(&reader, line));
+		/* On a live pipe, the next header may be a long time coming. */
+		if (has_whole_sample(&reader) && input_would_wait(input))
+			TRY(end_sample(&reader));
+		if (!reader.sample_count && dropped_lines_are_hopeless(&reader.dropped))
+			break;
+	}
+	TRY(input_take_error(input));
+	if (input->ending == INPUT_END_OF_FILE || has_whole_sample(&reader))
+		TRY(end_sample(&reader));
+	return dropped_lines_report(&reader.dropped, input, attributor_profile(attributor),
+				    reader.sample_count, TEXT_OF_PERF_SCRIPT);
+}
