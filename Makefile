@@ -66,12 +66,19 @@ endif
 TEST_SUPPORT := $(call objects_of,$(call sources_in,tests/support))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
-.PHONY: all clean test test-programs lint format
+NEEDS := build $(if $(filter 1,$(WITH_CODE)),code) $(if $(filter 1,$(WITH_LIVE)),live)
+
+.PHONY: all clean demo test test-programs test-corpus bench lint lint-sources format
 
 all: $(PROGRAMS)
 
 clean:
 	rm -rf $(BUILD)
+
+demo:
+	@.ci/need $(NEEDS) demo
+	@$(MAKE) all
+	@BUILD=$(abspath $(BUILD)) tests/demo/run
 
 # ---- Building ----
 
@@ -79,7 +86,11 @@ Q := $(if $(V),,@)
 say = @mkdir -p $(@D) && printf '  %-7s %s\n' $(1) $@
 link = $(Q)$(CC) $(XREF_CFLAGS) $(XREF_LDFLAGS) -o $@ $(filter %.o,$^) $(CORE) $(1) $(CORE_LIBS)
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/has-packages: .ci/packages
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/need --check $(NEEDS)
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/has-packages
 	$(call say,CC)
 	$(Q)$(CC) $(XREF_CPPFLAGS) $(XREF_CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -109,7 +120,7 @@ $(LIVE_OBJECTS): | $(BPF_SKELETONS)
 BPF_FLAGS = -target bpf -D__TARGET_ARCH_x86 -D__x86_64__ -iquote tracer \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
-$(BUILD)/generated/%.bpf.o: tracer/bpf/%.bpf.c
+$(BUILD)/generated/%.bpf.o: tracer/bpf/%.bpf.c | $(BUILD)/has-packages
 	$(call say,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -Werror -MMD -MP -c -o $@ $<
 
@@ -131,8 +142,25 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CORE)
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS)
 
-test: test-programs
-	@BUILD=$(abspath $(BUILD)) tests/run $(UNIT_TESTS) $(wildcard tests/e2e/*.bats)
+TESTS ?= $(UNIT_TESTS) $(wildcard tests/e2e/*.bats)
+
+test:
+	@.ci/need $(NEEDS) demo test
+	@$(MAKE) test-programs
+	@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+test-corpus: all
+	@BUILD=$(abspath $(BUILD)) tests/corpus $(CORPUS)
+
+BENCHES ?= $(filter-out %.bash,$(notdir $(wildcard tests/bench/*)))
+BENCH_DIR ?= $(BUILD)/bench
+WORKLOADS ?= $(BENCH_DIR)/workloads
+
+bench:
+	@.ci/need $(NEEDS) demo test bench
+	@$(MAKE) test-programs
+	@BUILD=$(abspath $(BUILD)) BENCH_DIR=$(abspath $(BENCH_DIR)) WORKLOADS=$(abspath $(WORKLOADS)) \
+		tests/bench/run.bash $(BENCHES)
 
 # ---- Checking ----
 
@@ -143,7 +171,12 @@ SHELL_FILES = $(shell grep -lE '^\#!.*(bash|bats|/sh)|^\# shellcheck shell' $(FI
 format:
 	$(Q)clang-format -i $(C_FILES)
 
-lint: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+lint:
+	@.ci/need $(NEEDS) test lint
+	@$(MAKE) lint-sources
+
+lint-sources: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	$(Q).ci/check-layers
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
 
