@@ -71,23 +71,27 @@ static bool has_hidden_entries(struct code_image *code, const struct function *f
 	       binary_section_named(code_image_binary(code), ".gcc_except_table", &header);
 }
 
-static void prove_reachable(struct safety *safety, const struct function *function)
+/* Follows jumps into other ranges too: a .cold part has an entry for each of them. */
+static void prove_reachable(struct safety *safety, uint64_t start_va)
 {
+	struct binary *binary = code_image_binary(safety->code);
 	AUTO_VECTOR u64_vector pending = { 0 };
 	struct instruction instruction;
 
-	vector_push(&pending, function->start);
+	vector_push(&pending, start_va);
 	while (pending.count) {
 		uint64_t va = pending.items[--pending.count];
+		const struct function *function = function_table_find(binary_functions(binary), va);
 
-		if (va < function->start || va >= function->end ||
-		    id_map_get(&safety->proven, va) != NO_ID ||
-		    !instruction_decode(code_image_binary(safety->code), va, &instruction))
+		if (!function || id_map_get(&safety->proven, va) != NO_ID ||
+		    !instruction_decode(binary, va, &instruction))
 			continue;
 		id_map_put(&safety->proven, va, 0);
-		vector_push(&pending, instruction.target_va);
-		if (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_CALL ||
-		    instruction.flow == FLOW_CONDITIONAL_JUMP)
+		if (instruction.flow != FLOW_CALL)
+			vector_push(&pending, instruction.target_va);
+		if (instruction_end(&instruction) < function->end &&
+		    (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_CALL ||
+		     instruction.flow == FLOW_CONDITIONAL_JUMP))
 			vector_push(&pending, instruction_end(&instruction));
 	}
 }
@@ -99,7 +103,7 @@ static void examine(struct safety *safety, const struct function *function)
 	if (id_map_get(&safety->examined, function->start) != NO_ID)
 		return;
 	id_map_put(&safety->examined, function->start, 0);
-	prove_reachable(safety, function);
+	prove_reachable(safety, function->start);
 	if (code_image_scan(safety->code, function)->is_uncertain ||
 	    !has_hidden_entries(safety->code, function))
 		return;
@@ -109,7 +113,7 @@ static void examine(struct safety *safety, const struct function *function)
 	if (!branches_meet_boundaries(binary, &instructions))
 		return;
 	vector_for_each(instruction, &instructions)
-		id_map_put(&safety->proven, instruction->va, 0);
+		prove_reachable(safety, instruction->va);
 }
 
 /* The kernel steps through a copy of these with signals held back, and they can block. */
