@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "process/process.h"
-#include "window/builder.h"
+#include "stop_reason.h"
 
 struct watch {
 	const struct process *process;

@@ -199,8 +199,26 @@ static bool kernel_interprets_opcode(uint8_t opcode)
 	       (opcode && strchr("\x0f\x90\x9d\xc2\xc3\xca\xcb\xe8\xe9\xeb\xff", opcode));
 }
 
+/*
+ * The kernel accepts these, and single-steps them. A system call can block meanwhile, pushf would
+ * save the trap flag, and a repeated string instruction traps again for every item.
+ */
+static bool suffers_from_stepping(const ZydisDecodedInstruction *decoded)
+{
+	bool is_string = decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
+			 decoded->opcode >= 0xa4 && decoded->opcode <= 0xaf;
+
+	return decoded->mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
+	       decoded->mnemonic == ZYDIS_MNEMONIC_SYSENTER ||
+	       decoded->mnemonic == ZYDIS_MNEMONIC_PUSHF ||
+	       decoded->mnemonic == ZYDIS_MNEMONIC_PUSHFQ ||
+	       (is_string && has_prefix(decoded, "\xf2\xf3"));
+}
+
 static bool refuses_uprobe(const ZydisDecodedInstruction *decoded)
 {
+	if (suffers_from_stepping(decoded))
+		return true;
 	/* es, cs, ss, ds (which is also notrack) and lock; and 16-bit branches. */
 	if (has_prefix(decoded, "\x26\x2e\x36\x3e\xf0") ||
 	    (decoded->raw.imm[0].is_relative && has_prefix(decoded, "\x66")))

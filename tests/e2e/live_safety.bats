@@ -63,6 +63,15 @@ at() {
 	assert_contains "$output" 'it may be data'
 }
 
+@test "instructions that the kernel accepts but would mishandle are refused" {
+	need_backend bpf
+	start_target ./calls calls
+	for instruction in syscall pushf stos vmovdqu nopl; do
+		run -1 xref live trace --pid "$target" --start "$(call_site calls.full fragile "$instruction")"
+		assert_contains "$output" 'is refused: the kernel'
+	done
+}
+
 @test "sites that the kernel refuses are skipped and listed" {
 	for backend in bpf tracefs; do
 		need_backend "$backend"

@@ -89,7 +89,12 @@ __asm__(".macro function name\n.type \\name, @function\n\\name: .cfi_startproc\n
 	"	push %rbx\n	.cfi_def_cfa_offset 16\n	call leaf\n"
 	"locked_site: lock incq (%rsp)\n	call other_leaf\n	lock decq (%rsp)\n"
 	"	pop %rbx\n	.cfi_def_cfa_offset 8\n	ret\n"
-	"end has_refused_sites\n");
+	"end has_refused_sites\n"
+	/* Never run. The kernel would accept a probe on each, and do harm with it. */
+	"function fragile\n"
+	"	nop\n	syscall\n	pushfq\n	rep stosb\n	vmovdqu %ymm0, (%rdi)\n"
+	"	.byte 0x0f, 0x1f, 0x44, 0, 0\n	ret\n"
+	"end fragile\n");
 
 static long run_calls(void)
 {

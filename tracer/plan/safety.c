@@ -116,15 +116,6 @@ static void examine(struct safety *safety, const struct function *function)
 		prove_reachable(safety, instruction->va);
 }
 
-/* The kernel steps through a copy of these with signals held back, and they can block. */
-static bool enters_kernel(const struct binary *binary, const struct instruction *instruction)
-{
-	struct cursor bytes = binary_cursor_at(binary, instruction->va);
-	uint16_t opcode = cursor_u16(&bytes);
-
-	return opcode == 0x050f || opcode == 0x340f; /* syscall, sysenter */
-}
-
 const char *safety_objection(struct safety *safety, uint64_t va)
 {
 	struct binary *binary = code_image_binary(safety->code);
@@ -137,8 +128,8 @@ const char *safety_objection(struct safety *safety, uint64_t va)
 	if (id_map_get(&safety->proven, va) == NO_ID ||
 	    !instruction_decode(binary, va, &instruction))
 		return "no branch leads there, so it may be data";
-	if (instruction.refuses_uprobe || enters_kernel(binary, &instruction))
-		return "the kernel cannot probe that instruction";
+	if (instruction.refuses_uprobe)
+		return "the kernel cannot probe that instruction safely";
 	return NULL;
 }
 

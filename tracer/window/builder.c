@@ -2,17 +2,6 @@
 
 #include "base/sort.h"
 
-const char *stop_reason_name(enum stop_reason reason)
-{
-	static const char *const names[] = {
-		[STOP_MAX_WINDOWS] = "max_windows", [STOP_MAX_EVENTS] = "max_events",
-		[STOP_DURATION] = "duration",	    [STOP_TARGET_EXIT] = "target_exit",
-		[STOP_SIGNAL] = "signal",
-	};
-
-	return names[reason];
-}
-
 void window_builder_deinit(struct window_builder *builder)
 {
 	vector_for_each(thread, &builder->threads) {

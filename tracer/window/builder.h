@@ -8,6 +8,7 @@
 #define XREF_TRACER_WINDOW_BUILDER_H
 
 #include "shared/gate.h"
+#include "stop_reason.h"
 #include "window/call_stack.h"
 
 struct window_limits {
@@ -15,17 +16,6 @@ struct window_limits {
 	uint64_t max_events;
 	uint64_t min_duration_ns;
 };
-
-enum stop_reason {
-	STOP_NOT_YET,
-	STOP_MAX_WINDOWS,
-	STOP_MAX_EVENTS,
-	STOP_DURATION,
-	STOP_TARGET_EXIT,
-	STOP_SIGNAL,
-};
-
-const char *stop_reason_name(enum stop_reason reason);
 
 struct traced_thread {
 	struct gate gate;
