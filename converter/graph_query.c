@@ -103,10 +103,7 @@ void graph_print_edges(const struct graph_query *query, const id_vector *edges, 
 		print_sites(edge);
 		if (edge->is_observed)
 			printf("  %" PRIu64 " samples", edge->samples);
-		if (hint) {
-			printf("  ");
-			write_escaped(stdout, hint);
-		}
+		write_hint(stdout, hint);
 		putchar('\n');
 	}
 }

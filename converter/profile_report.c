@@ -1,9 +1,11 @@
 #include <inttypes.h>
 
 #include "analyze/health.h"
+#include "analyze/profile_code.h"
 #include "analyze/report.h"
 #include "base/escape.h"
 #include "cli/profile_input.h"
+#include "code/hint.h"
 #include "commands.h"
 
 enum grouping { BY_FUNCTION, BY_MODULE, BY_THREAD };
@@ -11,6 +13,7 @@ enum grouping { BY_FUNCTION, BY_MODULE, BY_THREAD };
 struct report_options {
 	uint64_t top;
 	bool json;
+	bool hints;
 	enum grouping by;
 	enum report_order order;
 	struct profile_options input;
@@ -19,6 +22,7 @@ struct report_options {
 struct report {
 	const struct report_options *options;
 	const struct selection *selection;
+	struct profile_code *code;
 	struct health health;
 	report_rows rows;
 };
@@ -97,6 +101,13 @@ static void add_row_subject(const struct report *report, uint32_t key, cJSON *ob
 	}
 }
 
+static char *row_hint(const struct report *report, uint32_t key)
+{
+	bool is_wanted = report->options->hints && report->options->by == BY_FUNCTION;
+
+	return is_wanted && key != NO_ID ? profile_code_hint(report->code, key) : NULL;
+}
+
 static double share_of(const struct report *report, struct amount amount)
 {
 	return amount_share(amount, report->selection->total, report->selection->weighting);
@@ -122,8 +133,11 @@ static void print_json(const struct report *report)
 
 	vector_for_each(row, &report->rows) {
 		cJSON *object = json_add_object(rows, NULL);
+		AUTO_FREE char *hint = row_hint(report, row->key);
 
 		add_row_subject(report, row->key, object);
+		if (report->options->hints)
+			json_add_text(object, "hint", hint);
 		json_add_u64(object, "self", row->self.samples);
 		json_add_u64(object, "total", row->total.samples);
 		json_add_double(object, "self_share", share_of(report, row->self));
@@ -170,10 +184,12 @@ static void print_text(const struct report *report)
 		printf("target mapping: [%s]\n", mapping);
 	vector_for_each(row, &report->rows) {
 		AUTO_FREE char *label = row_label(report, row->key);
+		AUTO_FREE char *hint = row_hint(report, row->key);
 
 		printf("%7.2f%% self %7.2f%% total %10" PRIu64 " ", share_of(report, row->self),
 		       share_of(report, row->total), row->self.samples);
 		write_escaped(stdout, label);
+		write_hint(stdout, hint);
 		putchar('\n');
 	}
 	mention_other_events(selection);
@@ -184,7 +200,9 @@ static struct error *run(struct invocation *invocation, void *parsed)
 {
 	const struct report_options *options = parsed;
 	CLEANUP(profile_input_close) struct profile_input input = { 0 };
-	CLEANUP(report_deinit) struct report report = { options, &input.selection };
+	CLEANUP(profile_code_deinit)
+	struct profile_code code = { &input.profile, invocation->locator };
+	CLEANUP(report_deinit) struct report report = { options, &input.selection, &code };
 
 	TRY(profile_input_open(&input, invocation, invocation->operands.items[0], &options->input));
 	health_init(&report.health, &input.selection);
@@ -198,6 +216,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
 static const struct option_spec specs[] = {
 	{ "top", "N", option_number, FIELD(top), "Show this many rows (default 30; 0 for all)" },
 	{ "json", NULL, option_flag, FIELD(json), "Print JSON" },
+	{ "hints", NULL, option_flag, FIELD(hints), "Guess what nameless functions are" },
 	{ "by", "function|module|thread", option_choice, FIELD(by),
 	  "What a row is (default: function)" },
 	{ "sort", "self|total", option_choice, FIELD(order),

@@ -1,11 +1,15 @@
 #include "show.h"
 
+#include "analyze/health.h"
+#include "cli/profile_input.h"
 #include "code/hint.h"
 #include "commands.h"
 #include "image/function_query.h"
 
 struct show_options {
 	struct graph_options graph;
+	const char *profile_path;
+	struct profile_options input;
 };
 
 const char *show_target_name(struct description *description, const struct instruction *instruction)
@@ -40,6 +44,19 @@ static void describe(struct description *description, const struct function *fun
 	graph_query_check_decoding(&description->query, description->node);
 }
 
+static void add_profile(struct description *description, const struct selection *selection)
+{
+	struct warning_set *warnings = &description->query.warnings;
+
+	description->has_profile = true;
+	description->event = selection_event_name(selection);
+	description->profile_samples = selection->total.samples;
+	listing_add_samples(&description->listing, selection);
+	health_of_import(selection->profile, warnings);
+	if (description->listing.unplaced_samples)
+		warning_raise(warnings, WARNING_SAMPLES_WITHOUT_ADDRESS);
+}
+
 static void description_deinit(struct description *description)
 {
 	free(description->hint);
@@ -55,15 +72,26 @@ static struct error *run(struct invocation *invocation, void *parsed)
 {
 	const struct show_options *options = parsed;
 	CLEANUP(description_deinit) struct description description = { 0 };
+	CLEANUP(profile_input_close) struct profile_input input = { 0 };
 	const struct function *function;
 
 	TRY(graph_query_open(&description.query, invocation, &options->graph));
 	TRY(code_require_support(invocation->target));
 	TRY(function_query(invocation->target, invocation->operands.items[0], &function));
+	if (options->profile_path)
+		TRY(profile_input_open(&input, invocation, options->profile_path, &options->input));
 	describe(&description, function);
+	if (options->profile_path)
+		add_profile(&description, &input.selection);
 	(options->graph.json ? show_print_json : show_print_text)(&description);
 	return NULL;
 }
+
+static const struct option_spec specs[] = {
+	{ "profile", "FILE", option_input_path, offsetof(struct show_options, profile_path),
+	  "Count this recording's samples for each instruction" },
+	{ 0 },
+};
 
 static const struct show_options defaults = { 0 };
 
@@ -77,7 +105,10 @@ const struct command show_command = {
 		"--profile, each instruction has its samples, and the hot loops come first.",
 	.example = "xref -b rg show fn_2bd840 --profile perf.data | less",
 	.operands = "FN",
-	.groups = { { graph_option_specs, offsetof(struct show_options, graph) } },
+	.groups = { { specs },
+		    { graph_option_specs, offsetof(struct show_options, graph) },
+		    FILTER_GROUP(struct show_options, input),
+		    MAPPING_GROUP(struct show_options, input) },
 	COMMAND_DEFAULTS(defaults),
 	.run = run,
 };

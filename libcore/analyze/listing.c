@@ -47,14 +47,28 @@ static size_t index_of(const struct listing *listing, uint64_t va)
 		       listing->instructions.count;
 }
 
-void listing_add_samples(struct listing *listing, uint64_t va, uint64_t samples)
+static void count_stack(struct listing *listing, const struct profile *profile, uint32_t node,
+			uint64_t samples)
 {
-	size_t index = index_of(listing, va);
+	while (profile_node_frame(profile, node)->role == ROLE_INLINED &&
+	       profile->nodes.items[node].parent != NO_ID)
+		node = profile->nodes.items[node].parent;
 
-	if (index < listing->instructions.count) {
+	const struct profile_frame *leaf = profile_node_frame(profile, node);
+	uint64_t start = profile->functions.items[leaf->function].address;
+
+	if (!profile->modules.items[leaf->module].is_target)
+		return;
+
+	size_t index = index_of(listing, leaf->va - (leaf->role == ROLE_RETURN_ADDRESS));
+
+	if (index < listing->instructions.count)
 		listing->instructions.items[index].samples += samples;
-		listing->samples += samples;
-	}
+	else if (start == listing->instructions.items[0].instruction.va)
+		listing->unplaced_samples += samples;
+	else
+		return;
+	listing->samples += samples;
 }
 
 static bool is_jump(const struct instruction *instruction)
@@ -119,7 +133,7 @@ static int compare_heat(const void *left, const void *right)
 	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : compare_sizes(a, b);
 }
 
-void listing_find_hot_loops(struct listing *listing)
+static void find_hot_loops(struct listing *listing)
 {
 	AUTO_VECTOR VECTOR(struct hot_loop) candidates = { 0 };
 
@@ -134,4 +148,16 @@ void listing_find_hot_loops(struct listing *listing)
 	vector_for_each(candidate, &candidates)
 		take_if_hot(listing, *candidate);
 	vector_sort(&listing->hot_loops, compare_heat);
+}
+
+void listing_add_samples(struct listing *listing, const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+
+	for (uint32_t node = 0; listing->instructions.count && node < profile->nodes.count;
+	     node++) {
+		if (selection->by_stack[node].samples)
+			count_stack(listing, profile, node, selection->by_stack[node].samples);
+	}
+	find_hot_loops(listing);
 }

@@ -2,6 +2,7 @@
 #ifndef XREF_ANALYZE_LISTING_H
 #define XREF_ANALYZE_LISTING_H
 
+#include "analyze/selection.h"
 #include "code/instruction.h"
 
 struct listed_instruction {
@@ -22,15 +23,16 @@ struct listing {
 	VECTOR(struct listed_instruction) instructions;
 	VECTOR(struct hot_loop) hot_loops; /* the hottest first */
 	uint64_t samples;
+	uint64_t unplaced_samples; /* those of the samples whose input gave only a name */
 };
 
 struct listing listing_of(const struct binary *binary, const struct function *function);
 void listing_deinit(struct listing *listing);
 
-/* Counts samples for the instruction that covers `va`, if the function has one. */
-void listing_add_samples(struct listing *listing, uint64_t va, uint64_t samples);
-
-/* Once all samples are in: picks the smallest loops that each explain a tenth of them. */
-void listing_find_hot_loops(struct listing *listing);
+/*
+ * Counts the selected samples that were taken in the function, which is the target's. Then picks
+ * the hot loops: the smallest that each explain a tenth of those samples.
+ */
+void listing_add_samples(struct listing *listing, const struct selection *selection);
 
 #endif

@@ -271,3 +271,11 @@ char *function_hint(struct code_image *image, const struct function *function)
 		hint = from_callees(image, function);
 	return hint ? hint : from_files(&references, is_any_file);
 }
+
+void write_hint(FILE *stream, const char *hint)
+{
+	if (hint) {
+		fputs("  ", stream);
+		write_escaped(stream, hint);
+	}
+}

@@ -14,9 +14,14 @@
 #ifndef XREF_CODE_HINT_H
 #define XREF_CODE_HINT_H
 
+#include <stdio.h>
+
 #include "code/code_image.h"
 
 /* NULL without evidence. The text comes from the binary: escape it. The caller frees it. */
 char *function_hint(struct code_image *image, const struct function *function);
+
+/* Appends a hint, escaped, to a line of text. Nothing for NULL. */
+void write_hint(FILE *stream, const char *hint);
 
 #endif

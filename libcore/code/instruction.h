@@ -90,7 +90,7 @@ struct instruction_text {
 	char text[160];
 };
 
-/* The instruction at `va` in the syntax of objdump and perf annotate, or "(bad)". */
+/* The instruction at `va` in AT&T syntax, much as objdump prints it, or "(bad)". */
 struct instruction_text instruction_text(const struct binary *binary, uint64_t va);
 
 /* Decodes a range from start to end. */

@@ -279,6 +279,30 @@ static void add_star(char *text)
 	}
 }
 
+/* Zydis says jnbe where objdump and perf say ja. */
+static void respell_condition(char *text)
+{
+	static const char *const stems[] = { "j", "set", "cmov" };
+	static const char *const spellings[][2] = {
+		{ "z ", "e " },	  { "nz ", "ne " }, { "nb ", "ae " },
+		{ "nbe ", "a " }, { "nl ", "ge " }, { "nle ", "g " },
+	};
+	char *condition = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stems); i++) {
+		if (starts_with(text, stems[i]))
+			condition = text + strlen(stems[i]);
+	}
+	for (size_t i = 0; condition && i < ARRAY_SIZE(spellings); i++) {
+		if (starts_with(condition, spellings[i][0])) {
+			const char *operands = condition + strlen(spellings[i][0]);
+			char *end = mempcpy(condition, spellings[i][1], strlen(spellings[i][1]));
+
+			memmove(end, operands, strlen(operands) + 1);
+		}
+	}
+}
+
 static bool format(struct cursor code, uint64_t va, struct instruction_text *text)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -292,6 +316,7 @@ static bool format(struct cursor code, uint64_t va, struct instruction_text *tex
 		return false;
 	if (is_indirect(&decoded))
 		add_star(text->text);
+	respell_condition(text->text);
 	return true;
 }
 

@@ -124,6 +124,7 @@ static void text_is_in_att_syntax(void **state)
 {
 	assert_string_equal(instruction_text(self, at("sample_indexed_call")).text,
 			    "call *-0x10(%r13,%r9,8)");
+	assert_true(starts_with(instruction_text(self, at("sample_branch")).text, "jne 0x"));
 	assert_string_equal(instruction_text(self, at("sample_invalid")).text, "(bad)");
 }
 
