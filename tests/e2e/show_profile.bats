@@ -31,7 +31,7 @@ setup() {
 @test "the hot loop is shown before anything else" {
 	run -0 xref -q -b dispatch show "$burn" --profile perf.data
 	assert_contains "$(grep -m1 -E '^(hot loop|[a-z]+:$)' <<<"$output")" "hot loop"
-	loop_start=$(objdump --disassemble=burn dispatch.full | awk '$(NF - 2) == "jne" { print "0x" $(NF - 1); exit }')
+	loop_start=$(objdump --disassemble=burn dispatch.full | awk '/\tjne / { print "0x" $(NF - 1); exit }')
 	run -0 xref -q -b dispatch show "$burn" --profile perf.data --json
 	assert_json "$output" '[.hot_loops[].start] == [$start] and .hot_loops[0].samples > 0.9 * .self' --arg start "$loop_start"
 }
