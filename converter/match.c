@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <math.h>
 
 #include "analyze/match.h"
 #include "base/escape.h"
@@ -47,7 +46,7 @@ static void print_json(const struct match *match, const struct warning_set *warn
 		json_add_address(object, "before", function->start);
 		json_add_address(object, "after", match_function(match, pair, AFTER)->start);
 		json_add_text(object, "method", match_method_name(pair->method));
-		json_add_double(object, "confidence", round(pair->confidence * 1000.0) / 1000);
+		json_add_double(object, "confidence", match_rounded_confidence(pair->confidence));
 	}
 	add_unmatched(document, "unmatched_before", match, BEFORE);
 	add_unmatched(document, "unmatched_after", match, AFTER);

@@ -10,6 +10,8 @@
 #ifndef XREF_ANALYZE_MATCH_H
 #define XREF_ANALYZE_MATCH_H
 
+#include <math.h>
+
 #include "image/binary.h"
 
 enum side {
@@ -39,6 +41,12 @@ struct match_pair {
 	enum match_method method;
 	float confidence; /* the estimated chance that the pair is right */
 };
+
+/* For JSON, which would show a float's stray digits. */
+static inline double match_rounded_confidence(float confidence)
+{
+	return round(confidence * 1000.0) / 1000;
+}
 
 struct match {
 	const struct function_table *tables[SIDE_COUNT];

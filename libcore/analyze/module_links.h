@@ -25,8 +25,7 @@ struct module_links {
 	struct locator *locator;
 	VECTOR(struct module_link) links;
 	uint32_t *link_of[SIDE_COUNT]; /* by module; NO_ID if it has no counterpart */
-
-	/* Private. By module: the first that is the same thing, such as all JIT code is. */
+	/* By module: the first of its profile that is the same thing, as all JIT code is. */
 	uint32_t *first_alike[SIDE_COUNT];
 };
 

@@ -131,7 +131,6 @@ static uint32_t find_counterpart(struct pairer *pairer, enum side side, uint32_t
 		(namesake == NO_ID ||
 		 pairer->profiles[opposite(side)]->functions.items[namesake].address != NO_ADDRESS);
 
-	pair->kind = link->is_same_image ? PAIRING_SAME_IMAGE : PAIRING_HEURISTIC;
 	if (link->is_same_image && !is_placed && namesake != NO_ID)
 		return namesake;
 	if (link->is_same_image || function.is_unknown)
@@ -144,17 +143,41 @@ static uint32_t find_counterpart(struct pairer *pairer, enum side side, uint32_t
 	return namesake;
 }
 
+/* A pair that has no functions yet, and is of the same kind as that of the modules. */
+static struct function_pair pair_of_modules(const struct pairer *pairer, enum side side,
+					    uint32_t id)
+{
+	const struct profile *profile = pairer->profiles[side];
+	uint32_t link_id = link_of(pairer, side, id);
+	struct function_pair pair = {
+		.kind = PAIRING_UNMATCHED,
+		.method = MATCH_NAME,
+		.confidence = 1,
+		.is_in_target = profile_function_module(profile, id)->is_target,
+		.modules = { NO_ID, NO_ID },
+	};
+
+	if (link_id == NO_ID) {
+		pair.modules[side] =
+			pairer->links.first_alike[side][profile->functions.items[id].module];
+	} else {
+		const struct module_link *link = &pairer->links.links.items[link_id];
+
+		pair.kind = link->is_same_image ? PAIRING_SAME_IMAGE : PAIRING_HEURISTIC;
+		pair.is_in_target = link->is_target;
+		memcpy(pair.modules, link->modules, sizeof(pair.modules));
+	}
+	pair.module_kind = pair.kind;
+	return pair;
+}
+
 static void pair_function(struct pairer *pairer, enum side side, uint32_t id)
 {
 	struct pairing *pairing = pairer->pairing;
 	const struct profile *profile = pairer->profiles[side];
 	uint32_t link = link_of(pairer, side, id);
 	uint32_t other = NO_ID;
-	struct function_pair pair = {
-		.method = MATCH_NAME,
-		.confidence = 1,
-		.is_in_target = profile_function_module(profile, id)->is_target,
-	};
+	struct function_pair pair = pair_of_modules(pairer, side, id);
 
 	if (link != NO_ID) {
 		uint32_t first = id_map_get(&pairer->by_place[side],
@@ -164,7 +187,6 @@ static void pair_function(struct pairer *pairer, enum side side, uint32_t id)
 			pairing->pair_of[side].items[id] = pairing->pair_of[side].items[first];
 			return;
 		}
-		pair.is_in_target = pairer->links.links.items[link].is_target;
 		other = find_counterpart(pairer, side, id, &pair);
 	}
 	if (other != NO_ID && pairing->pair_of[opposite(side)].items[other] == NO_ID) {
@@ -184,8 +206,12 @@ void pairing_init(struct pairing *pairing, struct profile *before, struct profil
 {
 	struct pairer pairer = { pairing, { before, after }, .scope = scope };
 
-	*pairing = (struct pairing){ 0 };
+	*pairing = (struct pairing){ .target_modules = { NO_ID, NO_ID } };
 	module_links_init(&pairer.links, before, after, locator);
+	vector_for_each(link, &pairer.links.links) {
+		if (link->is_target)
+			memcpy(pairing->target_modules, link->modules, sizeof(link->modules));
+	}
 	index_side(&pairer, BEFORE);
 	index_side(&pairer, AFTER);
 	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
@@ -212,11 +238,13 @@ void pairing_deinit(struct pairing *pairing)
 enum side pairing_shown_side(const struct function_pair *pair, const struct profile *before,
 			     const struct profile *after)
 {
-	if (pair->kind == PAIRING_UNMATCHED)
+	if (pair->functions[BEFORE] == NO_ID || pair->functions[AFTER] == NO_ID)
 		return pair->functions[AFTER] == NO_ID ? BEFORE : AFTER;
-	return function_is_nameless(&after->functions.items[pair->functions[AFTER]]) &&
-			       !function_is_nameless(
-				       &before->functions.items[pair->functions[BEFORE]]) ?
-		       BEFORE :
-		       AFTER;
+
+	const struct profile_function *old = &before->functions.items[pair->functions[BEFORE]];
+	const struct profile_function *new = &after->functions.items[pair->functions[AFTER]];
+	bool is_better = old->source == NAME_SOURCE_USER ||
+			 (function_is_nameless(new) && !function_is_nameless(old));
+
+	return is_better ? BEFORE : AFTER;
 }

@@ -25,6 +25,10 @@ struct function_pair {
 	enum match_method method; /* PAIRING_HEURISTIC only, as is the confidence */
 	float confidence;
 	bool is_in_target; /* of either profile */
+
+	/* The same for its module, which may have a counterpart where the function has none. */
+	uint32_t modules[SIDE_COUNT];
+	enum pairing_kind module_kind;
 };
 
 struct pairing {
@@ -34,6 +38,7 @@ struct pairing {
 	 * as a JIT function does that ran in two processes.
 	 */
 	id_vector pair_of[SIDE_COUNT];
+	uint32_t target_modules[SIDE_COUNT]; /* NO_ID unless a target has a counterpart */
 	struct warning_set warnings;
 };
 
@@ -52,7 +57,7 @@ void pairing_deinit(struct pairing *pairing);
 
 /*
  * The side whose function stands for the pair where one name is shown: AFTER, unless it has none
- * or only BEFORE has a name for it.
+ * or BEFORE has a better name for it.
  */
 enum side pairing_shown_side(const struct function_pair *pair, const struct profile *before,
 			     const struct profile *after);

@@ -40,6 +40,11 @@ static char *list_of(const struct interner *choices)
 	return buffer_text(&list);
 }
 
+bool is_event_modifier(const char *suffix)
+{
+	return *suffix == ':' && !suffix[1 + strspn(suffix + 1, "ukhpPGHSDIWebR")];
+}
+
 /* "cycles" stands for "cycles:ppp" and "cpu_core/cycles/u", but "sched" not for a tracepoint. */
 static bool is_variant_of(const char *name, const char *wanted)
 {
@@ -54,7 +59,7 @@ static bool is_variant_of(const char *name, const char *wanted)
 
 	const char *rest = name + length;
 
-	return *rest == '/' || (*rest == ':' && !rest[1 + strspn(rest + 1, "ukhpPGHSDIWebR")]);
+	return *rest == '/' || is_event_modifier(rest);
 }
 
 static struct error *choose_event(struct selection *selection, const char *wanted)
@@ -133,12 +138,11 @@ static struct error *choose_threads(struct selection *selection, const struct sa
 	return keeps_any ? NULL : no_such_thread(profile, filter);
 }
 
-static struct error *choose_stacks(struct selection *selection, const char *focus)
+static void choose_stacks(struct selection *selection, uint32_t function)
 {
 	const struct profile *profile = selection->profile;
-	uint32_t function;
 
-	TRY(profile_choose_function(profile, focus, &function));
+	free(selection->keeps_stack);
 	selection->keeps_stack = xcalloc(profile->nodes.count, sizeof(bool));
 	for (uint32_t node = 0; node < profile->nodes.count; node++) {
 		uint32_t parent = profile->nodes.items[node].parent;
@@ -147,7 +151,6 @@ static struct error *choose_stacks(struct selection *selection, const char *focu
 			profile_node_frame(profile, node)->function == function ||
 			(parent != NO_ID && selection->keeps_stack[parent]);
 	}
-	return NULL;
 }
 
 static bool is_in_time_range(const struct selection *selection, const struct sample *sample)
@@ -204,6 +207,29 @@ static bool has_times(const struct profile *profile)
 	return false;
 }
 
+static struct error *count_samples(struct selection *selection)
+{
+	free(selection->by_stack);
+	selection->by_stack = xcalloc(selection->profile->nodes.count, sizeof(struct amount));
+	selection->total = selection->without_stack = (struct amount){ 0 };
+	memset(selection->truncated, 0, sizeof(selection->truncated));
+	return selection_for_each_sample(selection, count_sample, selection);
+}
+
+struct error *selection_focus_on(struct selection *selection, uint32_t function)
+{
+	choose_stacks(selection, function);
+	return count_samples(selection);
+}
+
+struct error *selection_change_event(struct selection *selection, uint32_t event)
+{
+	if (event == selection->event)
+		return NULL;
+	selection->event = event;
+	return count_samples(selection);
+}
+
 struct error *selection_init(struct selection *selection, const struct profile *profile,
 			     const struct sample_filter *filter)
 {
@@ -214,8 +240,11 @@ struct error *selection_init(struct selection *selection, const struct profile *
 		return error_new("--time: the samples have no times; leave it out");
 	TRY(choose_event(selection, filter->event));
 	TRY(choose_threads(selection, filter));
-	if (filter->focus)
-		TRY(choose_stacks(selection, filter->focus));
-	selection->by_stack = xcalloc(profile->nodes.count, sizeof(*selection->by_stack));
-	return selection_for_each_sample(selection, count_sample, selection);
+	if (!filter->focus)
+		return count_samples(selection);
+
+	uint32_t function;
+
+	TRY(profile_choose_function(profile, filter->focus, &function));
+	return selection_focus_on(selection, function);
 }

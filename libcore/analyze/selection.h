@@ -42,11 +42,18 @@ MUST_CHECK struct error *selection_init(struct selection *selection, const struc
 					const struct sample_filter *filter);
 void selection_deinit(struct selection *selection);
 
+/* These replace the filter's focus, or its event, and count again. */
+MUST_CHECK struct error *selection_focus_on(struct selection *selection, uint32_t function);
+MUST_CHECK struct error *selection_change_event(struct selection *selection, uint32_t event);
+
 /* For what needs more than `by_stack`: times and threads. */
 MUST_CHECK struct error *selection_for_each_sample(const struct selection *selection,
 						   sample_visitor *visit, void *context);
 
 /* The event's name, or NULL. */
 const char *selection_event_name(const struct selection *selection);
+
+/* Whether the end of an event's name is such as ":u" or ":ppp", and not a tracepoint's. */
+bool is_event_modifier(const char *suffix);
 
 #endif

@@ -29,14 +29,17 @@ struct tally {
 /* The block of the sample that is number `position` in time, of `sample_count`. */
 static inline size_t tally_block_of(uint64_t position, uint64_t sample_count)
 {
-	return (size_t)(position * TALLY_BLOCKS / sample_count);
+	size_t block = (size_t)((double)position * TALLY_BLOCKS / (double)sample_count);
+
+	return MIN(block, (size_t)TALLY_BLOCKS - 1);
 }
 
 static inline void tally_add(struct tally *tally, size_t block, uint64_t samples, uint64_t weight)
 {
 	tally->samples = saturating_add(tally->samples, samples);
 	tally->weight = saturating_add(tally->weight, weight);
-	tally->squared_weights += (double)weight * (double)weight / (double)samples;
+	tally->squared_weights +=
+		(double)weight * (double)weight / (double)MAX(samples, UINT64_C(1));
 	tally->block_weights[block] += (double)weight;
 }
 

@@ -7,10 +7,10 @@
  * steady_first() and steady_second() cost the same for each step, and SHIFT moves that many of a
  * round's 1000 steps from the one to the other.
  */
+#include <assert.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The linker sorts these sections by name. */
 #ifdef SECOND
@@ -54,6 +54,7 @@ PLACED(3, 1) uint64_t checksum(const unsigned char *bytes, size_t size)
 
 PLACED(4, 6) void fill_row(uint64_t seed)
 {
+	assert(seed != 0);
 	for (size_t i = 0; i < ROW_SIZE; i++) {
 		seed ^= seed << 13;
 		seed ^= seed >> 9;

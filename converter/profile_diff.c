@@ -1,0 +1,333 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "analyze/diff.h"
+#include "analyze/profile_code.h"
+#include "base/escape.h"
+#include "cli/console.h"
+#include "cli/profile_pair.h"
+#include "commands.h"
+
+struct diff_options {
+	const char *other;
+	uint64_t top;
+	double min_delta;
+	double fail_above; /* negative if there is no gate */
+	enum diff_grouping by;
+	bool hints;
+	bool json;
+	struct profile_options input;
+};
+
+struct printer {
+	const struct diff_options *options;
+	const struct diff *diff;
+	const struct warning_set *warnings;
+	bool is_target_only;
+	struct profile_code code[SIDE_COUNT];
+};
+
+static void printer_deinit(struct printer *printer)
+{
+	profile_code_deinit(&printer->code[BEFORE]);
+	profile_code_deinit(&printer->code[AFTER]);
+}
+
+static const struct profile *profile_of(const struct printer *printer, enum side side)
+{
+	return printer->diff->selections[side]->profile;
+}
+
+static size_t shown_row_count(const struct printer *printer)
+{
+	const struct diff_options *options = printer->options;
+	size_t count = 0;
+
+	while (count < printer->diff->rows.count && (!options->top || count < options->top) &&
+	       fabs(printer->diff->rows.items[count].delta) >= options->min_delta)
+		count++;
+	return count;
+}
+
+static enum side shown_side(const struct printer *printer, const struct diff_row *row)
+{
+	return pairing_shown_side(&row->pair, profile_of(printer, BEFORE),
+				  profile_of(printer, AFTER));
+}
+
+static const char *module_of(const struct printer *printer, const struct diff_row *row,
+			     enum side side)
+{
+	return module_name(&profile_of(printer, side)->modules.items[row->pair.modules[side]]);
+}
+
+/* The caller frees it. */
+static char *label_of(const struct printer *printer, const struct diff_row *row)
+{
+	enum side side = shown_side(printer, row);
+	const struct profile *profile = profile_of(printer, side);
+	const struct profile_function *function =
+		&profile->functions.items[row->pair.functions[side]];
+
+	if (printer->options->by == DIFF_BY_MODULE)
+		return xstrdup(module_of(printer, row, side));
+	return printer->is_target_only ? xstrdup(function->name) :
+					 profile_function_label(profile, row->pair.functions[side]);
+}
+
+/* NULL if there is none. The caller frees it. */
+static char *hint_of(struct printer *printer, const struct diff_row *row)
+{
+	enum side side = shown_side(printer, row);
+
+	if (!printer->options->hints || printer->options->by == DIFF_BY_MODULE)
+		return NULL;
+	return profile_code_hint(&printer->code[side], row->pair.functions[side]);
+}
+
+static void add_side(const struct printer *printer, const struct diff_row *row, enum side side,
+		     cJSON *parent)
+{
+	const struct selection *selection = printer->diff->selections[side];
+	const char *key = side == BEFORE ? "before" : "after";
+	bool is_by_module = printer->options->by == DIFF_BY_MODULE;
+
+	if ((is_by_module ? row->pair.modules : row->pair.functions)[side] == NO_ID) {
+		json_add_null(parent, key);
+		return;
+	}
+
+	cJSON *object = json_add_object(parent, key);
+
+	if (is_by_module)
+		json_add_function(object, module_of(printer, row, side), NULL, NO_ADDRESS);
+	else
+		profile_function_to_json(selection->profile, row->pair.functions[side], object);
+	json_add_u64(object, "samples", row->amounts[side].samples);
+	json_add_u64(object, "weight", row->amounts[side].weight);
+	json_add_double(object, "share",
+			amount_share(row->amounts[side], selection->total, selection->weighting));
+}
+
+static void add_row(struct printer *printer, const struct diff_row *row, cJSON *object)
+{
+	struct share_change change = { 0 };
+	AUTO_FREE char *hint = hint_of(printer, row);
+
+	json_add_double(object, "delta", row->delta);
+	if (printer->diff->has_intervals) {
+		cJSON *interval = json_add_array(object, "interval");
+
+		change = diff_judge(printer->diff, row);
+		json_add_double(interval, NULL, change.low);
+		json_add_double(interval, NULL, change.high);
+	} else {
+		json_add_null(object, "interval");
+	}
+	json_add_bool(object, "significant", change.is_significant);
+	json_add_text(object, "pairing", pairing_kind_name(row->pair.kind));
+	if (row->pair.kind == PAIRING_HEURISTIC && printer->options->by == DIFF_BY_FUNCTION) {
+		json_add_text(object, "method", match_method_name(row->pair.method));
+		json_add_double(object, "confidence",
+				match_rounded_confidence(row->pair.confidence));
+	}
+	add_side(printer, row, BEFORE, object);
+	add_side(printer, row, AFTER, object);
+	if (hint)
+		json_add_text(object, "hint", hint);
+}
+
+static void print_json(struct printer *printer)
+{
+	const struct diff *diff = printer->diff;
+	AUTO_JSON cJSON *document = json_document();
+	size_t count = shown_row_count(printer);
+
+	json_add_text(document, "event", selection_event_name(diff->selections[BEFORE]));
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+		cJSON *total = json_add_object(document, side == BEFORE ? "before" : "after");
+
+		json_add_u64(total, "samples", diff->selections[side]->total.samples);
+		json_add_u64(total, "weight", diff->selections[side]->total.weight);
+	}
+	warning_set_add_to_json(printer->warnings, document);
+
+	cJSON *rows = json_add_array(document, "rows");
+
+	for (size_t i = 0; i < count; i++)
+		add_row(printer, &diff->rows.items[i], json_add_object(rows, NULL));
+	json_write(stdout, document);
+}
+
+static void print_address(const struct printer *printer, const struct diff_row *row, enum side side)
+{
+	uint32_t function = row->pair.functions[side];
+	uint64_t address = function == NO_ID || printer->options->by == DIFF_BY_MODULE ?
+				   NO_ADDRESS :
+				   profile_of(printer, side)->functions.items[function].address;
+
+	if (address == NO_ADDRESS)
+		putchar('-');
+	else
+		printf("0x%" PRIx64, address);
+}
+
+static void print_verdict(const struct diff *diff, const struct diff_row *row)
+{
+	if (!diff->has_intervals) {
+		fputs("untested", stdout);
+		return;
+	}
+
+	struct share_change change = diff_judge(diff, row);
+
+	if (change.is_significant)
+		printf("%ssignificant%s",
+		       console_colour(row->delta > 0 ? COLOUR_RED : COLOUR_GREEN),
+		       console_colour(COLOUR_NONE));
+	else
+		fputs("noise", stdout);
+	printf(" ±%.2f", share_change_margin(&change));
+}
+
+static void print_column(const char *text)
+{
+	if (text && *text) {
+		fputs("  ", stdout);
+		write_escaped(stdout, text);
+	}
+}
+
+static void print_row(struct printer *printer, const struct diff_row *row)
+{
+	enum side side = shown_side(printer, row);
+	/* The address says all that fn_<hex> would. */
+	bool is_label_redundant =
+		printer->is_target_only && printer->options->by == DIFF_BY_FUNCTION &&
+		function_is_nameless(
+			&profile_of(printer, side)->functions.items[row->pair.functions[side]]);
+	AUTO_FREE char *label = is_label_redundant ? NULL : label_of(printer, row);
+	AUTO_FREE char *hint = hint_of(printer, row);
+
+	printf("%+7.2f%%  ", row->delta);
+	print_address(printer, row, BEFORE);
+	fputs(" -> ", stdout);
+	print_address(printer, row, AFTER);
+	printf(" [%s]  ", pairing_kind_name(row->pair.kind));
+	print_verdict(printer->diff, row);
+	print_column(label);
+	print_column(hint);
+	putchar('\n');
+}
+
+static void print_text(struct printer *printer)
+{
+	struct amount before = printer->diff->selections[BEFORE]->total;
+	struct amount after = printer->diff->selections[AFTER]->total;
+	const char *event = selection_event_name(printer->diff->selections[BEFORE]);
+	size_t count = shown_row_count(printer);
+
+	printf("sample-share delta; cross-build pairs are heuristic%s\n",
+	       printer->is_target_only ? "; shared modules omitted" : "");
+	for (size_t i = 0; i < count; i++)
+		print_row(printer, &printer->diff->rows.items[i]);
+	printf("total weight: %" PRIu64 " before, %" PRIu64 " after (%+.2f%%); %" PRIu64
+	       " and %" PRIu64 " samples%s",
+	       before.weight, after.weight,
+	       percent_of((double)after.weight - (double)before.weight, (double)before.weight),
+	       before.samples, after.samples, event ? " of " : "");
+	write_escaped(stdout, event ? event : "");
+	putchar('\n');
+	warning_set_write(printer->warnings, stdout);
+}
+
+/* Looks at every row, also those that --top and --min-delta hide. */
+static struct error *check_gate(const struct printer *printer)
+{
+	double limit = printer->options->fail_above;
+
+	vector_for_each(row, &printer->diff->rows) {
+		if (row->delta <= limit || !diff_judge(printer->diff, row).is_significant)
+			continue;
+
+		AUTO_FREE char *label = label_of(printer, row);
+
+		return error_of_kind(ERROR_GATE,
+				     "%s rose by %.2f points, which is significant and above "
+				     "--fail-above %g",
+				     label, row->delta, limit);
+	}
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct diff_options *options = parsed;
+	const char **paths = invocation->operands.items;
+	enum pairing_scope scope = invocation->target ? PAIR_TARGET_ONLY : PAIR_ALL_MODULES;
+	struct profile_pair_request request = {
+		{ paths[BEFORE], paths[AFTER] }, options->other, &options->input, scope
+	};
+	CLEANUP(profile_pair_close) struct profile_pair pair = { 0 };
+	CLEANUP(diff_deinit) struct diff diff = { 0 };
+	CLEANUP(printer_deinit)
+	struct printer printer = {
+		options,
+		&diff,
+		&pair.warnings,
+		scope == PAIR_TARGET_ONLY,
+		.code = { { &pair.inputs[BEFORE].profile, invocation->locator },
+			  { &pair.inputs[AFTER].profile, invocation->locator } },
+	};
+	bool has_gate = options->fail_above >= 0;
+
+	TRY(profile_pair_open(&pair, invocation, &request));
+	TRY(diff_init(&diff, &pair.inputs[BEFORE].selection, &pair.inputs[AFTER].selection,
+		      &pair.pairing, scope, options->by));
+	if (!diff.has_intervals && has_gate)
+		return error_new(
+			"--fail-above: the samples have no times, so no rise can be told from "
+			"noise; compare the perf.data files, or text with a time field");
+	if (!diff.has_intervals)
+		warning_raise(&pair.warnings, WARNING_NO_INTERVALS);
+	(options->json ? print_json : print_text)(&printer);
+	return has_gate ? check_gate(&printer) : NULL;
+}
+
+#define FIELD(member) offsetof(struct diff_options, member)
+
+static const struct option_spec specs[] = {
+	{ "other", "NEW_BIN", option_text, FIELD(other),
+	  "The build that AFTER ran (default: found by the recording's identities)" },
+	{ "top", "N", option_number, FIELD(top), "Show this many rows (default 30; 0 for all)" },
+	{ "min-delta", "PP", option_decimal, FIELD(min_delta),
+	  "Hide changes of fewer percentage points" },
+	{ "by", "function|module", option_choice, FIELD(by), "What a row is (default: function)" },
+	{ "fail-above", "PP", option_decimal, FIELD(fail_above),
+	  "Exit with 3 if a share rose significantly, by more than PP points" },
+	{ "hints", NULL, option_flag, FIELD(hints), "Guess what each nameless function is" },
+	{ "json", NULL, option_flag, FIELD(json), "Print JSON" },
+	{ 0 },
+};
+
+static const struct diff_options defaults = { .top = 30, .fail_above = -1 };
+
+const struct command profile_diff_command = {
+	.name = "profile diff",
+	.summary = "Show what changed between two recordings, and what is only noise",
+	.description =
+		"Lists the change in each function's self share, with an interval and a verdict. "
+		"BEFORE and AFTER are .xprof files or anything that `profile import` reads, and "
+		"may "
+		"be of different builds, stripped or not. -b names the build that BEFORE ran, and "
+		"limits the rows to its functions.",
+	.example = "xref profile diff before.data after.data\n"
+		   "xref -b app.old profile diff before.data after.data --other app --fail-above 2",
+	.operands = "BEFORE AFTER",
+	.groups = { { specs },
+		    FILTER_GROUP(struct diff_options, input),
+		    MAPPING_GROUP(struct diff_options, input),
+		    FORMAT_GROUP(struct diff_options, input) },
+	COMMAND_DEFAULTS(defaults),
+	.run = run,
+};

@@ -1,0 +1,200 @@
+#include "cli/profile_pair.h"
+
+#include "analyze/common_event.h"
+#include "analyze/function_choice.h"
+#include "analyze/health.h"
+#include "analyze/report.h"
+#include "attribute/target.h"
+
+/* AFTER has a target of its own, or one that is yet to be found, and never the user's names. */
+static struct error *open_with_target(struct profile_input *input, struct invocation *invocation,
+				      struct binary *target, const char *path,
+				      const struct profile_options *options)
+{
+	struct binary *own_target = invocation->target;
+	const char *names_path = TAKE(invocation->names_path);
+
+	invocation->target = target;
+
+	struct error *error = profile_input_open(input, invocation, path, options);
+
+	invocation->target = own_target;
+	invocation->names_path = names_path;
+	return error;
+}
+
+/* Whether the input can be read only with a target, which then has to be -b's. */
+static bool import_needs_target(const struct profile_options *options)
+{
+	const struct mapping_options *mapping = &options->mapping;
+
+	return mapping->base.is_set || mapping->maps_path || mapping->target_path ||
+	       options->format == FORMAT_FOLDED;
+}
+
+static bool holds_build(const struct profile *profile, struct binary *binary)
+{
+	vector_for_each(module, &profile->modules) {
+		if (binary_has_identity(binary, &module->identity))
+			return true;
+	}
+	return false;
+}
+
+static struct error *open_inputs(struct profile_pair *pair, struct invocation *invocation,
+				 const struct profile_pair_request *request)
+{
+	struct profile_options options = *request->options;
+	struct profile *after = &pair->inputs[AFTER].profile;
+	struct binary *target = invocation->target;
+	struct binary *other = import_needs_target(&options) ? target : NULL;
+
+	if (strcmp(request->paths[BEFORE], "-") == 0 && strcmp(request->paths[AFTER], "-") == 0)
+		return error_usage("only one of the two profiles can come from standard input");
+	if (request->other_name) {
+		TRY(locator_open_named(invocation->locator, request->other_name, &other));
+		output_policy_add_input(&invocation->outputs, other->path);
+	}
+	options.filter.focus = NULL;
+	TRY(profile_input_open(&pair->inputs[BEFORE], invocation, request->paths[BEFORE],
+			       &options));
+
+	struct error *error = open_with_target(&pair->inputs[AFTER], invocation, other,
+					       request->paths[AFTER], &options);
+
+	if (error && request->other_name)
+		return error_prefix(error, "with --other %s", request->other_name);
+	if (!error && !other && target && holds_build(after, target))
+		return profile_select_target(after, invocation->locator, target,
+					     request->paths[AFTER]);
+	return error;
+}
+
+/* What pairing has found to be the target's other build is shown as the target too. */
+static struct error *adopt_target(struct profile_pair *pair,
+				  const struct profile_pair_request *request)
+{
+	struct profile *after = &pair->inputs[AFTER].profile;
+	uint32_t module = pair->pairing.target_modules[AFTER];
+
+	if (module == NO_ID)
+		return error_new("%s: has no samples in the -b binary or in another build of it; "
+				 "name the build that it ran with --other BINARY",
+				 request->paths[AFTER]);
+	after->modules.items[module].is_target = true;
+	return NULL;
+}
+
+/* In one image, the user's names hold for both sides. */
+static void share_user_names(struct profile_pair *pair)
+{
+	const struct profile *before = &pair->inputs[BEFORE].profile;
+	struct profile *after = &pair->inputs[AFTER].profile;
+
+	vector_for_each(functions, &pair->pairing.pairs) {
+		if (functions->kind != PAIRING_SAME_IMAGE)
+			continue;
+
+		const struct profile_function *old =
+			&before->functions.items[functions->functions[BEFORE]];
+		struct profile_function *new = &after->functions.items[functions->functions[AFTER]];
+
+		if (old->source == NAME_SOURCE_USER) {
+			new->name = profile_keep(after, old->name);
+			new->source = NAME_SOURCE_USER;
+		}
+	}
+}
+
+static struct error *apply_focus(struct profile_pair *pair, const char *focus)
+{
+	uint32_t function;
+	enum side side = BEFORE;
+	struct error *error =
+		profile_choose_function(&pair->inputs[BEFORE].profile, focus, &function);
+
+	if (error) {
+		if (!succeeded(profile_choose_function(&pair->inputs[AFTER].profile, focus,
+						       &function)))
+			return error;
+		error_destroy(error);
+		side = AFTER;
+	}
+
+	const struct function_pair *found =
+		&pair->pairing.pairs.items[pair->pairing.pair_of[side].items[function]];
+
+	if (found->kind == PAIRING_UNMATCHED)
+		return error_new(
+			"--focus %s: has no counterpart in the other profile; focus on one "
+			"of its callers",
+			focus);
+	for (side = BEFORE; side < SIDE_COUNT; side++)
+		TRY(selection_focus_on(&pair->inputs[side].selection, found->functions[side]));
+	return NULL;
+}
+
+static struct error *require_samples(const struct profile_pair *pair,
+				     const struct profile_pair_request *request)
+{
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+		const struct selection *selection = &pair->inputs[side].selection;
+		bool is_empty = true;
+
+		vector_for_each(event, &selection->profile->events)
+			is_empty &= !event->amount.samples;
+		if (!selection->total.samples ||
+		    !amount_value(selection->total, selection->weighting))
+			return error_new("%s: %s, so there are no shares to compare; %s",
+					 request->paths[side],
+					 is_empty ? "has no samples" :
+						    "no samples pass the filters",
+					 is_empty ? "record for longer" : "widen them");
+	}
+	return NULL;
+}
+
+static void warn_about_side(const struct selection *selection, struct warning_set *warnings)
+{
+	AUTO_VECTOR report_rows rows = report_by_function(selection);
+
+	health_of_import(selection->profile, warnings);
+	if (selection->weighting == WEIGH_SAMPLES &&
+	    report_depends_on_weighting(&rows, selection->total))
+		warning_raise(warnings, WARNING_PERIODS_VARY);
+}
+
+struct error *profile_pair_open(struct profile_pair *pair, struct invocation *invocation,
+				const struct profile_pair_request *request)
+{
+	const struct sample_filter *filter = &request->options->filter;
+	struct profile_input *before = &pair->inputs[BEFORE];
+	struct profile_input *after = &pair->inputs[AFTER];
+
+	TRY(open_inputs(pair, invocation, request));
+	TRY(require_samples(pair, request));
+	if (!filter->event)
+		TRY(error_prefix(select_common_event(&before->selection, &after->selection),
+				 "%s and %s", request->paths[BEFORE], request->paths[AFTER]));
+	pairing_init(&pair->pairing, &before->profile, &after->profile, invocation->locator,
+		     request->scope);
+	if (invocation->target)
+		TRY(adopt_target(pair, request));
+	share_user_names(pair);
+	if (filter->focus)
+		TRY(apply_focus(pair, filter->focus));
+
+	warn_about_side(&before->selection, &pair->warnings);
+	warn_about_side(&after->selection, &pair->warnings);
+	warning_set_add_all(&pair->warnings, &pair->pairing.warnings);
+	warn_if_recorded_differently(&before->selection, &after->selection, &pair->warnings);
+	return require_samples(pair, request);
+}
+
+void profile_pair_close(struct profile_pair *pair)
+{
+	profile_input_close(&pair->inputs[BEFORE]);
+	profile_input_close(&pair->inputs[AFTER]);
+	pairing_deinit(&pair->pairing);
+	warning_set_deinit(&pair->warnings);
+}
