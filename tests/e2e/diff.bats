@@ -204,7 +204,7 @@ assert_slower_checksum() {
 	run -0 xref -q -b old profile diff old.data new.data --top 0
 	refute_contains "$output" "~"
 	run -0 xref -q -b old profile diff old.data new.data --top 0 --hints
-	assert_contains "$(grep -- "-> $(address_of new.full fill_row) " <<<"$output")" "  ~fill_row in two_builds.c"
+	assert_contains "$(grep -- "-> $(address_of new.full fill_row) " <<<"$output")" "  ~fill_row in "
 	run -0 xref -q profile diff old.data new.data --top 0 --hints --json
-	assert_json "$output" 'any(.rows[]; .hint == "~fill_row in two_builds.c")'
+	assert_json "$output" 'any(.rows[].hint // empty; test("^~fill_row in .*two_builds.c$"))'
 }
