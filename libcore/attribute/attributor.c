@@ -34,6 +34,7 @@ void attributor_destroy(struct attributor *attributor)
 	namer_destroy(attributor->images.namer);
 	image_table_deinit(&attributor->images);
 	process_table_deinit(&attributor->processes);
+	unwinder_deinit(&attributor->unwinder);
 	described_destroy(attributor->described);
 	address_space_release(attributor->kernel_space);
 	address_space_release(attributor->supplied_space);
@@ -249,7 +250,7 @@ struct error *attributor_add_sample(struct attributor *attributor, const struct 
 	if (leaf && leaf->space == SPACE_DESCRIBED && described_prepare(attributor, thread, raw))
 		sample.truncation = TRUNCATION_BY_PRODUCER;
 	if (raw->user)
-		warning_raise(&attributor->profile->warnings, WARNING_UNWIND_UNSUPPORTED);
+		sample.truncation = (uint8_t)unwind_sample(attributor, thread->process, raw);
 	sample.stack = intern_stack(attributor, thread, raw->frames);
 	sample.thread = thread_row(attributor, thread, raw->pid);
 	profile_add_sample(attributor->profile, &sample);

@@ -4,6 +4,7 @@
 
 #include "attribute/images.h"
 #include "attribute/processes.h"
+#include "attribute/unwinder.h"
 
 enum { FRAME_CACHE_BITS = 15 };
 
@@ -21,6 +22,7 @@ struct attributor {
 	const char *input_name;
 	struct image_table images;
 	struct process_table processes;
+	struct unwinder unwinder;
 	struct described_frames *described; /* NULL until a reader describes one */
 
 	struct address_space *kernel_space;
