@@ -65,6 +65,17 @@ struct identity field_identity(struct cursor *cursor);
 void field_put_warnings(struct buffer *buffer, const struct warning_set *warnings);
 void field_warnings(struct cursor *cursor, struct warning_set *warnings);
 
+/* Adding 1 makes "none", which is all ones, the shortest value. */
+static inline void field_put_optional(struct buffer *buffer, uint64_t value)
+{
+	buffer_put_varint(buffer, value + 1);
+}
+
+static inline uint64_t field_optional(struct cursor *cursor)
+{
+	return cursor_varint(cursor) - 1;
+}
+
 /* A varint that must be below `limit`: an index, or an enum. Anything else fails the cursor. */
 static inline uint32_t field_below(struct cursor *cursor, size_t limit)
 {

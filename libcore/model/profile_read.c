@@ -7,11 +7,6 @@ struct loader {
 	struct buffer contents;
 };
 
-static uint64_t get_optional(struct cursor *cursor)
-{
-	return cursor_varint(cursor) - 1;
-}
-
 static int32_t get_task_id(struct cursor *cursor)
 {
 	return (int32_t)((uint32_t)cursor_varint(cursor) - 1);
@@ -40,8 +35,8 @@ static void get_source(struct cursor *cursor, struct profile *profile)
 	source.kernel_release = field_text(cursor, &profile->strings);
 	source.architecture = field_text(cursor, &profile->strings);
 	source.perf_version = field_text(cursor, &profile->strings);
-	source.first_time_ns = get_optional(cursor);
-	source.last_time_ns = get_optional(cursor);
+	source.first_time_ns = field_optional(cursor);
+	source.last_time_ns = field_optional(cursor);
 	vector_push(&profile->sources, source);
 }
 
@@ -105,7 +100,7 @@ static void get_function(struct cursor *cursor, struct profile *profile)
 
 	function.module = field_below(cursor, profile->modules.count);
 	function.source = (uint8_t)field_below(cursor, NAME_SOURCE_COUNT);
-	function.address = get_optional(cursor);
+	function.address = field_optional(cursor);
 	function.name = field_text(cursor, &profile->strings);
 	function.is_unknown = !function.name;
 	if (function.is_unknown)

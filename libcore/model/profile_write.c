@@ -18,12 +18,6 @@ static bool is_xprof(struct span head)
 
 const struct output_kind xprof_output_kind = { "an .xprof", is_xprof };
 
-/* Adding 1 makes "none", which is all ones, the shortest value. */
-static void put_optional(struct buffer *buffer, uint64_t value)
-{
-	buffer_put_varint(buffer, value + 1);
-}
-
 static void put_task_id(struct buffer *buffer, int32_t id)
 {
 	buffer_put_varint(buffer, (uint32_t)id + 1);
@@ -37,8 +31,8 @@ static void put_sources(struct buffer *buffer, const struct profile *profile)
 		field_put_text(buffer, source->kernel_release);
 		field_put_text(buffer, source->architecture);
 		field_put_text(buffer, source->perf_version);
-		put_optional(buffer, source->first_time_ns);
-		put_optional(buffer, source->last_time_ns);
+		field_put_optional(buffer, source->first_time_ns);
+		field_put_optional(buffer, source->last_time_ns);
 	}
 }
 
@@ -92,7 +86,7 @@ static void put_functions(struct buffer *buffer, const struct profile *profile)
 	vector_for_each(function, &profile->functions) {
 		buffer_put_varint(buffer, function->module);
 		buffer_put_varint(buffer, function->source);
-		put_optional(buffer, function->address);
+		field_put_optional(buffer, function->address);
 		field_put_text(buffer, function->is_unknown ? NULL : function->name);
 	}
 }

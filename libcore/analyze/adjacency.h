@@ -1,0 +1,28 @@
+/* Private to analyze/edges.c: which frames are neighbours and how often, in a profile's own ids. */
+#ifndef XREF_ANALYZE_ADJACENCY_H
+#define XREF_ANALYZE_ADJACENCY_H
+
+#include "analyze/selection.h"
+
+struct adjacent_pair {
+	uint32_t caller; /* functions */
+	uint32_t callee;
+	uint64_t samples; /* 0 if only stacks that are not selected hold it */
+};
+
+struct adjacent_site {
+	uint32_t pair;
+	uint32_t frame; /* one of the caller's frames that have this site's address */
+	uint64_t samples;
+};
+
+/* Starts out zeroed. */
+struct adjacency {
+	VECTOR(struct adjacent_pair) pairs;
+	VECTOR(struct adjacent_site) sites;
+};
+
+void adjacency_count(struct adjacency *adjacency, const struct selection *selection);
+void adjacency_deinit(struct adjacency *adjacency);
+
+#endif

@@ -1,0 +1,56 @@
+#include "model/edge_store.h"
+
+void edge_store_deinit(struct edge_store *store)
+{
+	vector_for_each(edge, &store->edges)
+		free(edge->sites.items);
+	free(store->edges.items);
+	free(store->functions.items);
+	free(store->modules.items);
+	warning_set_deinit(&store->warnings);
+	interner_deinit(&store->strings);
+	*store = (struct edge_store){ 0 };
+}
+
+bool edge_is_call(const struct edge *edge)
+{
+	vector_for_each(site, &edge->sites) {
+		if (site_kind_is_call(site->kind))
+			return true;
+	}
+	return false;
+}
+
+char *edge_function_label(const struct edge_store *store, uint32_t function)
+{
+	const char *module = edge_function_module(store, function)->name;
+	const char *name = store->functions.items[function].name;
+
+	return module ? xasprintf("%s:%s", module, name) : xstrdup(name);
+}
+
+static void add_function(const struct edge_store *store, uint32_t id, cJSON *object)
+{
+	const struct edge_function *function = &store->functions.items[id];
+
+	json_add_function(object, edge_function_module(store, id)->name, function->name,
+			  function->address);
+}
+
+void edge_to_json(const struct edge_store *store, const struct edge *edge, cJSON *object)
+{
+	add_function(store, edge->caller, json_add_object(object, "caller"));
+	add_function(store, edge->callee, json_add_object(object, "callee"));
+	json_add_u64(object, "samples", edge->samples);
+
+	cJSON *sites = json_add_array(object, "sites");
+
+	vector_for_each(site, &edge->sites) {
+		cJSON *entry = json_add_object(sites, NULL);
+
+		json_add_address(entry, "return_address", site->return_address);
+		json_add_address(entry, "address", site->call_address);
+		json_add_text(entry, "kind", site_kind_name(site->kind));
+		json_add_u64(entry, "samples", site->samples);
+	}
+}
