@@ -135,10 +135,7 @@ static void print_strings(const struct references *references)
 	if (references->texts.count)
 		puts("\nstrings:");
 	vector_for_each(reference, &references->texts) {
-		uint64_t key[] = { (uintptr_t)reference->text, reference->line };
-		uint32_t shown_count = interner_count(&shown);
-
-		if (interner_add(&shown, key, sizeof(key)) != shown_count)
+		if (!reference_is_new(&shown, reference))
 			continue;
 		printf("  @0x%" PRIx64 "  %-9s  ", reference->site_va,
 		       reference_kind_name(reference->kind));

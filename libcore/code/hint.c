@@ -99,11 +99,15 @@ static char *from_class(struct code_image *image, const struct function *functio
 	return xasprintf("~method of %s", name);
 }
 
+/* A line votes once: a helper that was inlined ten times is no likelier to be the function. */
 static void vote_for_files(struct ballot *ballot, const struct references *references,
 			   bool (*qualifies)(const char *file))
 {
+	CLEANUP(interner_deinit) struct interner lines = { 0 };
+
 	vector_for_each(reference, &references->texts) {
-		if (reference->kind == REFERENCE_LOCATION && qualifies(reference->file))
+		if (reference->kind == REFERENCE_LOCATION && qualifies(reference->file) &&
+		    reference_is_new(&lines, reference))
 			ballot_add(ballot, reference->file);
 	}
 }
@@ -118,11 +122,11 @@ static char *hint_of_winner(const struct ballot *files, const char *lead)
 	return xasprintf("~%s%s", lead, file);
 }
 
-static char *from_files(const struct references *references, bool (*qualifies)(const char *file))
+static char *from_own_files(const struct references *references)
 {
 	CLEANUP(ballot_deinit) struct ballot ballot = { 0 };
 
-	vote_for_files(&ballot, references, qualifies);
+	vote_for_files(&ballot, references, is_own_file);
 	return hint_of_winner(&ballot, "");
 }
 
@@ -249,6 +253,16 @@ static bool is_any_file(const char *file)
 	return true;
 }
 
+/* Standard libraries and headers are inlined everywhere, so a single line of one is no clue. */
+static char *from_shared_files(const struct references *references)
+{
+	CLEANUP(ballot_deinit) struct ballot ballot = { 0 };
+
+	vote_for_files(&ballot, references, is_any_file);
+	return ballot.votes.count == 1 && ballot.votes.items[0] > 1 ? hint_of_winner(&ballot, "") :
+								      NULL;
+}
+
 char *function_hint(struct code_image *image, const struct function *function)
 {
 	if (!code_is_supported(code_image_binary(image)))
@@ -260,7 +274,7 @@ char *function_hint(struct code_image *image, const struct function *function)
 	if (!hint)
 		hint = from_class(image, function);
 	if (!hint)
-		hint = from_files(&references, is_own_file);
+		hint = from_own_files(&references);
 	if (!hint)
 		hint = from_strings(&references, MESSAGE_LETTERS);
 	if (!hint)
@@ -269,7 +283,7 @@ char *function_hint(struct code_image *image, const struct function *function)
 		hint = from_strings(&references, WORD_LETTERS);
 	if (!hint)
 		hint = from_callees(image, function);
-	return hint ? hint : from_files(&references, is_any_file);
+	return hint ? hint : from_shared_files(&references);
 }
 
 void write_hint(FILE *stream, const char *hint)

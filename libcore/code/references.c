@@ -281,3 +281,11 @@ const struct reference *references_at(const struct references *references, uint6
 
 	return last && last->site_va == site_va ? last : NULL;
 }
+
+bool reference_is_new(struct interner *seen, const struct reference *reference)
+{
+	uint64_t key[] = { (uintptr_t)reference->text, reference->line };
+	uint32_t count = interner_count(seen);
+
+	return interner_add(seen, key, sizeof(key)) == count;
+}

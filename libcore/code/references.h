@@ -36,4 +36,7 @@ void references_deinit(struct references *references);
 /* The reference by the instruction at `site_va`, or NULL. */
 const struct reference *references_at(const struct references *references, uint64_t site_va);
 
+/* Whether `seen`, which remembers it, had no reference with the same text and line yet. */
+bool reference_is_new(struct interner *seen, const struct reference *reference);
+
 #endif

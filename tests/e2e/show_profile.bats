@@ -47,7 +47,7 @@ setup() {
 @test "a recording of another build is refused" {
 	build_twins other dispatch.cc -O1
 	run -1 xref -q -b other show "$(address_of other.full burn)" --profile perf.data
-	assert_contains "$output" "build"
+	assert_contains "$output" "other: is not in perf.data"
 }
 
 @test "report gives a hint beside the name of a nameless row, and only with --hints" {
