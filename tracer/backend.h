@@ -29,7 +29,8 @@ struct backend {
 	 */
 	struct error *(*detach)(struct backend *backend);
 	/* Optional: a thread has exited inside a window. */
-	void (*forget_thread)(struct backend *backend, uint32_t tid);
+	void (*forget_thread)(struct backend *backend, struct window_builder *builder,
+			      uint32_t tid);
 	/* Optional: adds members to the probe_ready line. */
 	void (*describe)(const struct backend *backend, cJSON *object);
 };

@@ -99,9 +99,9 @@ static struct error *drain_and_end_threads(struct session *session, struct backe
 	}
 	TRY(backend->drain(backend, session->builder));
 	vector_for_each(tid, &exited) {
-		window_builder_end_thread(session->builder, *tid);
 		if (backend->forget_thread)
-			backend->forget_thread(backend, *tid);
+			backend->forget_thread(backend, session->builder, *tid);
+		window_builder_end_thread(session->builder, *tid);
 	}
 	return NULL;
 }

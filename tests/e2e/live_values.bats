@@ -94,19 +94,29 @@ at() {
 	done
 }
 
-@test "hits that do not fit the buffer are counted, and end their window" {
-	for backend in bpf tracefs; do
-		need_backend "$backend"
-		start_target ./calls burst
-		# Strings make the records large, and a stopped reader makes them pile up.
-		start_trace --start "$(at leaf)" --fetch 'a=$stack:string,b=$stack:string' --min-duration-us 10000000 --json
-		kill -STOP "$tracer"
-		release_target
-		finish_target
-		kill -CONT "$tracer"
-		finish_trace
-		assert_json "$output" '.summary.lost > 100000 and .summary.lost < 300000 and (.warnings | index("trace_events_lost") != null)'
-	done
+# Runs 150,000 calls of leaf() past a stopped reader. Strings make the records large.
+overflow() {
+	start_target ./calls burst
+	start_trace "$@" --fetch-at "$(at leaf)" 'a=$stack:string,b=$stack:string' --json
+	kill -STOP "$tracer"
+	release_target
+	finish_target
+	kill -CONT "$tracer"
+	finish_trace
+	assert_json "$output" '.warnings | index("trace_events_lost") != null'
+}
+
+@test "a full BPF ring ends the window, and every missing event is counted" {
+	need_backend bpf
+	overflow --start "$(at run_burst)"
+	assert_json "$output" '[.windows[].status] == ["lost_events"] and .summary.events + .summary.lost == 300002'
+}
+
+@test "a full tracefs buffer is reported, and the windows after the gap are whole" {
+	need_backend tracefs
+	overflow --start "$(at leaf)"
+	assert_json "$output" '.summary.lost > 0 and .summary.lost < 300000 and .summary.events == 32
+		and all(.windows[]; .status == "complete")'
 }
 
 @test "--times and --chrome show each call's duration" {

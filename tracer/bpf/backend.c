@@ -193,21 +193,28 @@ static struct error *drain(struct backend *base, struct window_builder *builder)
 						  error_errno("cannot read the BPF ring buffer");
 }
 
-/* A loss is reported by the thread's next record. These threads sent none. */
+/* A loss is reported by the thread's next record. This is for a thread that will send none. */
+static void report_last_loss(struct bpf_backend *backend, struct window_builder *builder,
+			     uint32_t tid)
+{
+	struct thread_state state;
+
+	if (bpf_map_lookup_elem(bpf_map__fd(backend->program->maps.threads), &tid, &state) ||
+	    !state.lost)
+		return;
+	window_builder_lose(builder, tid, state.lost);
+	backend->reported_lost += state.lost;
+}
+
 static void report_last_losses(struct bpf_backend *backend, struct window_builder *builder)
 {
 	int fd = bpf_map__fd(backend->program->maps.threads);
-	struct thread_state state;
 	uint32_t tid = 0;
 
 	if (backend->program->bss->lost_total == backend->reported_lost)
 		return;
-	while (bpf_map_get_next_key(fd, &tid, &tid) == 0) {
-		if (bpf_map_lookup_elem(fd, &tid, &state) == 0 && state.lost) {
-			window_builder_lose(builder, tid, state.lost);
-			backend->reported_lost += state.lost;
-		}
-	}
+	while (bpf_map_get_next_key(fd, &tid, &tid) == 0)
+		report_last_loss(backend, builder, tid);
 	/* The rest are of threads that found the map full, and so have no window. */
 	window_builder_lose(builder, NO_ID,
 			    backend->program->bss->lost_total - backend->reported_lost);
@@ -226,11 +233,12 @@ static struct error *stop(struct backend *base, struct window_builder *builder)
 	return NULL;
 }
 
-static void forget_thread(struct backend *base, uint32_t tid)
+static void forget_thread(struct backend *base, struct window_builder *builder, uint32_t tid)
 {
-	int fd = bpf_map__fd(((struct bpf_backend *)base)->program->maps.threads);
+	struct bpf_backend *backend = (struct bpf_backend *)base;
 
-	bpf_map_delete_elem(fd, &tid);
+	report_last_loss(backend, builder, tid);
+	bpf_map_delete_elem(bpf_map__fd(backend->program->maps.threads), &tid);
 }
 
 static struct error *detach(struct backend *base)

@@ -205,14 +205,17 @@ static __always_inline void read_hit(const struct pt_regs *registers, const stru
 }
 
 /* Returns whether the hit belongs to a window, if only by ending it. */
-static __always_inline bool pass_gate(struct gate *gate, const struct probe_rule *rule,
+static __always_inline bool pass_gate(struct thread_state *state, const struct probe_rule *rule,
 				      const struct short_record *record)
 {
+	struct gate *gate = &state->gate;
 	bool was_open = gate->is_open;
 
 	gate_arrive(gate, rule, &record->hit);
-	if (!gate->is_open && (rule->roles & ROLE_START) && passes_filters(&record->numbers))
+	if (!gate->is_open && (rule->roles & ROLE_START) && passes_filters(&record->numbers)) {
 		gate_open(gate, rule, &record->hit);
+		state->window_is_broken = false;
+	}
 
 	bool belongs = was_open || gate->is_open;
 
@@ -243,22 +246,21 @@ int on_hit(struct pt_regs *registers)
 
 	bool has_strings = read_numbers(registers, rule, &record.numbers);
 
-	if (!pass_gate(&state->gate, rule, &record))
+	if (!pass_gate(state, rule, &record))
 		return 0;
 	if (!known && state->gate.is_open && bpf_map_update_elem(&threads, &tid, state, BPF_ANY)) {
 		__sync_fetch_and_add(&lost_total, 1);
 		return 0;
 	}
 	record.hit.lost_before = state->lost;
-	if (send(rule, &record, has_strings)) {
+	if (!state->window_is_broken && send(rule, &record, has_strings)) {
 		state->lost = 0;
 		if (known && !state->gate.is_open)
 			bpf_map_delete_elem(&threads, &tid);
 		return 0;
 	}
-	/* The builder ends a window at a loss, and this gate must stay in step with its gate. */
 	__sync_fetch_and_add(&lost_total, 1);
-	state->gate.is_open = false;
+	state->window_is_broken = true;
 	state->lost++;
 	if (!known)
 		bpf_map_update_elem(&threads, &tid, state, BPF_ANY);

@@ -21,7 +21,9 @@ struct program_settings {
 /* Only a thread that is inside a window, or has a loss to report, has one. */
 struct thread_state {
 	struct gate gate;
-	uint32_t lost;
+	uint32_t lost; /* since its last record */
+	/* The builder ends a window at its first loss, so the rest of it is only counted. */
+	bool window_is_broken;
 };
 
 #endif
