@@ -5,6 +5,7 @@
 #include "cli/command.h"
 
 extern const struct command live_trace_command;
+extern const struct command live_profile_command;
 extern const struct command live_maps_command;
 
 /* The largest pid that Linux hands out, and a duration that still fits in nanoseconds. */

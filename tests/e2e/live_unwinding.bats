@@ -80,3 +80,27 @@ teardown() {
 	run -1 xref live trace --pid "$target" --start main.descend --returns uretprobe
 	assert_contains "$output" 'a uretprobe would crash'
 }
+
+# Sets $hot, as a user would find it.
+find_hot_function() {
+	xref -q -b ./rg live profile --pid "$target" --out rg.xprof --duration-ms 300 >/dev/null &&
+		hot=$(xref -q profile report rg.xprof --json |
+			jq -er 'first(.rows[] | select(.module == "target" and .address != null and .self > 20)).address')
+}
+
+@test "ripgrep's hottest function is traced while it filters an endless stream" {
+	need_backend bpf
+	need_program rg
+	cp "$(command -v rg)" rg
+	yes 'one haystack 12345 and a needle' | ./rg 'ne+dle$' >/dev/null 3>&- &
+	target=$!
+	wait_until find_hot_function
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		run -0 xref -b ./rg live trace --pid "$target" --start "$hot" --stop-return "$hot" --callees-of "$hot" \
+			--max-windows 2 --duration-ms 60000 --backend "$backend"
+		assert_contains "$output" "start $hot  status complete  stop $hot"
+		assert_contains "$output" 'lost=0 stop=max_windows'
+		run ! has_ended "$target"
+	done
+}

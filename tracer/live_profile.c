@@ -1,0 +1,112 @@
+#include "base/clock.h"
+#include "cli/profile_output.h"
+#include "commands.h"
+#include "process/modules.h"
+#include "sample/sampler.h"
+#include "sample/snapshot.h"
+#include "watch.h"
+
+struct sampling_options {
+	uint64_t pid;
+	const char *out_path;
+	uint64_t duration_ms;
+	uint64_t frequency;
+	enum stack_method call_graph;
+};
+
+/* The attributor would refuse another binary too, but only after the whole duration. */
+static struct error *check_target(const struct process *process, struct binary *target)
+{
+	CLEANUP(live_modules_deinit) struct live_modules modules = { 0 };
+	struct live_module *module;
+
+	if (!target)
+		return NULL;
+	TRY(live_modules_read(&modules, process));
+	/* Nothing is probed here, so an unstripped twin will do. */
+	vector_for_each(candidate, &modules.modules) {
+		if (succeeded(live_module_open(&modules, candidate)) &&
+		    identity_matches(&candidate->binary->build_id, &target->build_id))
+			return NULL;
+	}
+	return live_modules_find_target(&modules, target, &module);
+}
+
+static struct error *sample(const struct invocation *invocation,
+			    const struct sampling_options *options, const struct process *process,
+			    struct attributor *attributor)
+{
+	CLEANUP(sampler_deinit) struct sampler sampler = { 0 };
+	struct watch watch;
+
+	watch_init(&watch, process);
+	TRY(sampler_start(&sampler, process, options->frequency, options->call_graph, attributor));
+	watch_start(&watch, options->duration_ms * NANOSECONDS_PER_MILLISECOND);
+	TRY(snapshot_process(attributor, process));
+	snapshot_machine(attributor, !sampler.attr.exclude_kernel);
+	invocation_note(invocation, "sampling process %d", process->pid);
+	if (sampler.attr.exclude_kernel)
+		warning_raise(&attributor_profile(attributor)->warnings, WARNING_USER_SPACE_ONLY);
+	while (!watch_wait(&watch))
+		TRY(sampler_drain(&sampler));
+	TRY(sampler_finish(&sampler));
+	return attributor_finish(attributor);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct sampling_options *options = parsed;
+	CLEANUP(process_close) struct process process;
+	CLEANUP(output_close) struct output output = { 0 };
+	CLEANUP(profile_deinit) struct profile profile = { 0 };
+
+	TRY(process_open(&process, options->pid));
+	TRY(check_target(&process, invocation->target));
+	output_policy_restrict_to(&invocation->outputs, NULL);
+	TRY(profile_output_open(&output, invocation, options->out_path));
+
+	AUTO_FREE char *name = xasprintf("process %d", process.pid);
+	/* Child processes inherit the events too. */
+	struct attribution_options attribution = { .target = invocation->target,
+						   .pid = { true, (uint64_t)process.pid } };
+	CLEANUP(attributor_destroyp)
+	struct attributor *attributor =
+		attributor_create(&profile, invocation->locator, name, &attribution);
+
+	TRY(sample(invocation, options, &process, attributor));
+	if (!profile.events.items[0].amount.samples)
+		warning_raise(&profile.warnings, WARNING_PROCESS_IDLE);
+	return profile_output_commit(&output, invocation, &profile, "written");
+}
+
+#define FIELD(member) offsetof(struct sampling_options, member)
+
+static const struct option_spec specs[] = {
+	{ "pid", "PID", option_number, FIELD(pid), "The process to sample", .letter = 'p',
+	  .minimum = 1, .maximum = MAX_PID },
+	{ "out", "OUT.xprof", option_text, FIELD(out_path), "Where to write the profile",
+	  .letter = 'o' },
+	{ "duration-ms", "MS", option_number, FIELD(duration_ms),
+	  "Sample for this long (default 1000; 0 until the process exits or Ctrl-C)",
+	  .maximum = MAX_DURATION },
+	{ "frequency", "HZ", option_number, FIELD(frequency),
+	  "Samples for each second of CPU time (default 3999)", .minimum = 1, .maximum = 100000 },
+	{ "call-graph", "fp|dwarf", option_choice, FIELD(call_graph),
+	  "Walk frame pointers (the default), or unwind copies of the stack" },
+	{ 0 },
+};
+
+static const struct sampling_options defaults = { .duration_ms = 1000, .frequency = 3999 };
+
+const struct command live_profile_command = {
+	.name = "live profile",
+	.summary = "Sample a running process, without perf",
+	.description =
+		"Samples the CPU time of a running process, with its later threads, and writes a "
+		"profile as `profile import` does. Where the kernel's side is not permitted, it "
+		"samples user space only.",
+	.example = "xref live profile --pid 4242 --out now.xprof && xref profile report now.xprof",
+	.groups = { { specs } },
+	COMMAND_DEFAULTS(defaults),
+	.run = run,
+};
