@@ -1,14 +1,17 @@
 #include <inttypes.h>
 
 #include "analyze/health.h"
+#include "analyze/inlining.h"
+#include "analyze/line_report.h"
 #include "analyze/profile_code.h"
 #include "analyze/report.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "cli/profile_input.h"
 #include "code/hint.h"
 #include "commands.h"
 
-enum grouping { BY_FUNCTION, BY_MODULE, BY_THREAD };
+enum grouping { BY_FUNCTION, BY_MODULE, BY_THREAD, BY_LINE };
 
 struct report_options {
 	uint64_t top;
@@ -23,31 +26,37 @@ struct report {
 	const struct report_options *options;
 	const struct selection *selection;
 	struct profile_code *code;
+	struct line_report lines;
 	struct health health;
 	report_rows rows;
 };
 
 static void report_deinit(struct report *report)
 {
+	line_report_deinit(&report->lines);
 	health_deinit(&report->health);
 	free(report->rows.items);
 }
 
-static struct error *compute_rows(struct report *report)
+static struct error *compute_rows(struct report *report, struct locator *locator)
 {
 	static report_tie_breaker *const tie_breakers[] = { [BY_FUNCTION] = compare_functions,
 							    [BY_MODULE] = compare_modules,
-							    [BY_THREAD] = compare_threads };
+							    [BY_THREAD] = compare_threads,
+							    [BY_LINE] = compare_lines };
 	const struct report_options *options = report->options;
 	const struct selection *selection = report->selection;
 
 	if (options->by == BY_THREAD)
 		TRY(report_by_thread(selection, &report->rows));
+	else if (options->by == BY_LINE)
+		report->rows = report_by_line(&report->lines, locator, options->input.with_inlined,
+					      &report->health.warnings);
 	else
 		report->rows = (options->by == BY_MODULE ? report_by_module :
 							   report_by_function)(selection);
 	report_sort(&report->rows, options->order, selection->weighting, tie_breakers[options->by],
-		    selection->profile);
+		    options->by == BY_LINE ? (const void *)&report->lines : selection->profile);
 	if (selection->weighting == WEIGH_SAMPLES &&
 	    report_depends_on_weighting(&report->rows, selection->total))
 		warning_raise(&report->health.warnings, WARNING_PERIODS_VARY);
@@ -65,15 +74,45 @@ static char *thread_label(const struct profile_thread *thread)
 	return thread->tid != NO_TASK ? xasprintf("%s %d", comm, thread->tid) : xstrdup(comm);
 }
 
+/* The function that a row is, or is a line of; else NO_ID. */
+static uint32_t row_function(const struct report *report, uint32_t key)
+{
+	if (report->options->by == BY_LINE && key != NO_ID)
+		return report->lines.lines.items[key].function;
+	return report->options->by == BY_FUNCTION ? key : NO_ID;
+}
+
+/* NULL unless the row is a source line. */
+static const struct function_line *row_line(const struct report *report, uint32_t key)
+{
+	if (report->options->by != BY_LINE || key == NO_ID || !report->lines.lines.items[key].file)
+		return NULL;
+	return &report->lines.lines.items[key];
+}
+
+static char *function_label(const struct profile *profile, uint32_t function,
+			    const struct function_line *line)
+{
+	if (function == NO_ID)
+		return xstrdup("[unknown]:unknown");
+
+	AUTO_FREE char *name = profile_function_label(profile, function);
+	const char *mark =
+		function_is_inlined(&profile->functions.items[function]) ? " (inlined)" : "";
+
+	return line ? xasprintf("%s%s  %s:%" PRIu32, name, mark, path_base_name(line->file),
+				line->line) :
+		      xasprintf("%s%s", name, mark);
+}
+
 static char *row_label(const struct report *report, uint32_t key)
 {
 	const struct profile *profile = report->selection->profile;
 
 	if (report->options->by == BY_THREAD)
 		return thread_label(&profile->threads.items[key]);
-	if (report->options->by == BY_FUNCTION)
-		return key == NO_ID ? xstrdup("[unknown]:unknown") :
-				      profile_function_label(profile, key);
+	if (report->options->by != BY_MODULE)
+		return function_label(profile, row_function(report, key), row_line(report, key));
 
 	const char *name = key == NO_ID ? "" : module_name(&profile->modules.items[key]);
 
@@ -87,8 +126,8 @@ static void add_row_subject(const struct report *report, uint32_t key, cJSON *ob
 	if (key == NO_ID) {
 		json_add_function(object, "[unknown]",
 				  report->options->by == BY_MODULE ? NULL : "unknown", NO_ADDRESS);
-	} else if (report->options->by == BY_FUNCTION) {
-		profile_function_to_json(profile, key, object);
+	} else if (row_function(report, key) != NO_ID) {
+		profile_function_to_json(profile, row_function(report, key), object);
 	} else if (report->options->by == BY_MODULE) {
 		const char *name = module_name(&profile->modules.items[key]);
 
@@ -101,11 +140,30 @@ static void add_row_subject(const struct report *report, uint32_t key, cJSON *ob
 	}
 }
 
+static void add_row_source(const struct report *report, uint32_t key, cJSON *object)
+{
+	const struct profile *profile = report->selection->profile;
+	const struct function_line *line = row_line(report, key);
+	uint32_t function = row_function(report, key);
+
+	if (report->options->input.with_inlined)
+		json_add_bool(object, "inlined",
+			      function != NO_ID &&
+				      function_is_inlined(&profile->functions.items[function]));
+	if (line) {
+		json_add_text(object, "file", line->file);
+		json_add_u64(object, "line", line->line);
+	} else if (report->options->by == BY_LINE) {
+		json_add_null(object, "file");
+		json_add_null(object, "line");
+	}
+}
+
 static char *row_hint(const struct report *report, uint32_t key)
 {
-	bool is_wanted = report->options->hints && report->options->by == BY_FUNCTION;
+	uint32_t function = report->options->hints ? row_function(report, key) : NO_ID;
 
-	return is_wanted && key != NO_ID ? profile_code_hint(report->code, key) : NULL;
+	return function != NO_ID ? profile_code_hint(report->code, function) : NULL;
 }
 
 static double share_of(const struct report *report, struct amount amount)
@@ -136,6 +194,7 @@ static void print_json(const struct report *report)
 		AUTO_FREE char *hint = row_hint(report, row->key);
 
 		add_row_subject(report, row->key, object);
+		add_row_source(report, row->key, object);
 		if (report->options->hints)
 			json_add_text(object, "hint", hint);
 		json_add_u64(object, "self", row->self.samples);
@@ -202,11 +261,12 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	CLEANUP(profile_input_close) struct profile_input input = { 0 };
 	CLEANUP(profile_code_deinit)
 	struct profile_code code = { &input.profile, invocation->locator };
-	CLEANUP(report_deinit) struct report report = { options, &input.selection, &code };
+	CLEANUP(report_deinit)
+	struct report report = { options, &input.selection, &code, { &input.selection } };
 
 	TRY(profile_input_open(&input, invocation, invocation->operands.items[0], &options->input));
 	health_init(&report.health, &input.selection);
-	TRY(compute_rows(&report));
+	TRY(compute_rows(&report, invocation->locator));
 	(options->json ? print_json : print_text)(&report);
 	return NULL;
 }
@@ -217,10 +277,11 @@ static const struct option_spec specs[] = {
 	{ "top", "N", option_number, FIELD(top), "Show this many rows (default 30; 0 for all)" },
 	{ "json", NULL, option_flag, FIELD(json), "Print JSON" },
 	{ "hints", NULL, option_flag, FIELD(hints), "Guess what nameless functions are" },
-	{ "by", "function|module|thread", option_choice, FIELD(by),
+	{ "by", "function|module|thread|line", option_choice, FIELD(by),
 	  "What a row is (default: function)" },
 	{ "sort", "self|total", option_choice, FIELD(order),
 	  "The order of the rows (default: self)" },
+	INLINE_OPTION(struct report_options, input),
 	{ 0 },
 };
 

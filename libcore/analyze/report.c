@@ -24,17 +24,14 @@ static report_rows collect_rows(const struct amount *self, const struct amount *
 	return rows;
 }
 
-report_rows report_by_frame_key(const struct selection *selection, const uint32_t *key_of_frame,
-				size_t key_count)
+report_rows report_by_node_key(const struct selection *selection, const uint32_t *key_of_node,
+			       size_t key_count)
 {
 	const struct profile *profile = selection->profile;
-	AUTO_FREE uint32_t *key_of_node =
-		xreallocarray(NULL, profile->nodes.count, sizeof(uint32_t));
 	AUTO_FREE struct amount *self = xcalloc(key_count, sizeof(*self));
 	AUTO_FREE struct amount *total = xcalloc(key_count, sizeof(*total));
 
 	for (size_t node = 0; node < profile->nodes.count; node++) {
-		key_of_node[node] = key_of_frame[profile->nodes.items[node].frame];
 		if (!amount_is_zero(selection->by_stack[node]))
 			amount_add(&self[key_of_node[node]], selection->by_stack[node]);
 	}
@@ -46,6 +43,18 @@ report_rows report_by_frame_key(const struct selection *selection, const uint32_
 		vector_push(&rows, (struct report_row){ NO_ID, selection->without_stack,
 							selection->without_stack });
 	return rows;
+}
+
+report_rows report_by_frame_key(const struct selection *selection, const uint32_t *key_of_frame,
+				size_t key_count)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE uint32_t *key_of_node =
+		xreallocarray(NULL, profile->nodes.count, sizeof(uint32_t));
+
+	for (size_t node = 0; node < profile->nodes.count; node++)
+		key_of_node[node] = key_of_frame[profile->nodes.items[node].frame];
+	return report_by_node_key(selection, key_of_node, key_count);
 }
 
 report_rows report_by_function(const struct selection *selection)

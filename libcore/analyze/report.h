@@ -22,6 +22,10 @@ typedef VECTOR(struct report_row) report_rows;
 report_rows report_by_frame_key(const struct selection *selection, const uint32_t *key_of_frame,
 				size_t key_count);
 
+/* The same with a key for each stack node. */
+report_rows report_by_node_key(const struct selection *selection, const uint32_t *key_of_node,
+			       size_t key_count);
+
 report_rows report_by_function(const struct selection *selection);
 
 /* Of the modules that have one identity and one name, the first stands for all. */

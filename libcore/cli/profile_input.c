@@ -1,5 +1,6 @@
 #include "cli/profile_input.h"
 
+#include "analyze/inlining.h"
 #include "attribute/target.h"
 #include "cli/console.h"
 #include "image/demangle.h"
@@ -145,7 +146,10 @@ static struct error *load(struct profile *profile, struct invocation *invocation
 	*was_imported = !container_has_magic(&xprof_format, import_peek(&input));
 	TRY(*was_imported ? import(profile, invocation, &input, options) :
 			    read_xprof(profile, invocation, &input, &options->mapping));
-	return invocation->names_path ? apply_user_names(profile, invocation) : NULL;
+	if (invocation->names_path)
+		TRY(apply_user_names(profile, invocation));
+	return options->with_inlined ? profile_add_inlined_frames(profile, invocation->locator) :
+				       NULL;
 }
 
 struct error *profile_load(struct profile *profile, struct invocation *invocation, const char *path,

@@ -23,6 +23,7 @@ struct profile_options {
 	struct sample_filter filter;
 	struct mapping_options mapping;
 	enum recording_format format;
+	bool with_inlined;
 };
 
 extern const struct option_spec mapping_specs[]; /* offsets into struct mapping_options */
@@ -41,6 +42,13 @@ extern const struct option_spec format_specs[];	 /* for one enum recording_forma
 #define FORMAT_GROUP(type, member) \
 	{ \
 		format_specs, offsetof(type, member.format) \
+	}
+
+/* An entry for the own table of such a command. */
+#define INLINE_OPTION(type, member) \
+	{ \
+		"inline", NULL, option_flag, offsetof(type, member.with_inlined), \
+			"Show inlined functions as frames of their own (needs DWARF)" \
 	}
 
 /* What the mapping flags, --pid and -b amount to. */

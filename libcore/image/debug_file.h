@@ -14,4 +14,8 @@ void debug_file_attach(struct locator *locator, struct binary *binary, const cha
 struct binary *debug_file_find(struct locator *locator, const struct identity *build_id,
 			       const char *recorded_path);
 
+/* The file into which dwz moved what `file` shares with others, by the link's name; or NULL. */
+struct binary *debug_file_find_supplement(struct locator *locator, const struct binary *file,
+					  const struct identity *build_id, const char *name);
+
 #endif
