@@ -142,6 +142,54 @@ void adjacency_count(struct adjacency *adjacency, const struct selection *select
 			key_of_node[node] = adjacency->sites.items[key_of_node[node]].pair;
 	}
 	stack_totals_by_key(selection, key_of_node, adjacency->pairs.count, of_pair);
-	for (size_t i = 0; i < adjacency->pairs.count; i++)
+	for (size_t i = 0; i < adjacency->pairs.count; i++) {
 		adjacency->pairs.items[i].samples = of_pair[i].samples;
+		adjacency->pairs.items[i].weight = of_pair[i].weight;
+	}
+}
+
+/* Where the call instruction that covers `va` ends; NO_ADDRESS if there is none. */
+static uint64_t end_of_call_at(struct code_image *image, uint64_t va)
+{
+	const struct function *function =
+		function_table_find(binary_functions(code_image_binary(image)), va);
+
+	if (!function)
+		return NO_ADDRESS;
+	vector_for_each(site, &code_image_scan(image, function)->sites) {
+		if (site->transfer == TRANSFER_CALL && site->va <= va && va < site->end_va)
+			return site->end_va;
+	}
+	return NO_ADDRESS;
+}
+
+struct edge_site adjacency_check_site(const struct adjacency *adjacency,
+				      const struct adjacent_site *adjacent,
+				      struct profile_code *code)
+{
+	const struct profile *profile = code->profile;
+	const struct profile_frame *frame = &profile->frames.items[adjacent->frame];
+	const struct profile_function *inner =
+		&profile->functions.items[adjacency->pairs.items[adjacent->pair].callee];
+	struct edge_site site = { frame->va, NO_ADDRESS, adjacent->samples, SITE_UNCHECKED };
+
+	if (frame->va == NO_ADDRESS)
+		return site;
+
+	struct code_image *image = profile_code_image(code, frame->module);
+
+	if (frame->role == ROLE_CALL_SITE) {
+		site.return_address = image ? end_of_call_at(image, frame->va) : NO_ADDRESS;
+		site.call_address = frame->va;
+		if (site.return_address == NO_ADDRESS)
+			return site;
+	}
+
+	struct callee callee = { profile_code_image(code, inner->module), inner->address,
+				 inner->name };
+	struct checked_site checked = call_check(image, site.return_address, &callee);
+
+	site.call_address = checked.call_va;
+	site.kind = checked.kind;
+	return site;
 }

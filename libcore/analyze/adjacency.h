@@ -1,13 +1,16 @@
-/* Private to analyze/edges.c: which frames are neighbours and how often, in a profile's own ids. */
+/* Private to analyze/: which frames are neighbours and how often, in a profile's own ids. */
 #ifndef XREF_ANALYZE_ADJACENCY_H
 #define XREF_ANALYZE_ADJACENCY_H
 
+#include "analyze/profile_code.h"
 #include "analyze/selection.h"
+#include "model/edge_store.h"
 
 struct adjacent_pair {
 	uint32_t caller; /* functions */
 	uint32_t callee;
 	uint64_t samples; /* 0 if only stacks that are not selected hold it */
+	uint64_t weight;
 };
 
 struct adjacent_site {
@@ -24,5 +27,10 @@ struct adjacency {
 
 void adjacency_count(struct adjacency *adjacency, const struct selection *selection);
 void adjacency_deinit(struct adjacency *adjacency);
+
+/* The site's addresses, and its kind as far as the code is at hand. */
+struct edge_site adjacency_check_site(const struct adjacency *adjacency,
+				      const struct adjacent_site *adjacent,
+				      struct profile_code *code);
 
 #endif

@@ -89,50 +89,6 @@ static void add_functions(struct builder *builder)
 	}
 }
 
-/* Where the call instruction that covers `va` ends; NO_ADDRESS if there is none. */
-static uint64_t end_of_call_at(struct code_image *image, uint64_t va)
-{
-	const struct function *function =
-		function_table_find(binary_functions(code_image_binary(image)), va);
-
-	if (!function)
-		return NO_ADDRESS;
-	vector_for_each(site, &code_image_scan(image, function)->sites) {
-		if (site->transfer == TRANSFER_CALL && site->va <= va && va < site->end_va)
-			return site->end_va;
-	}
-	return NO_ADDRESS;
-}
-
-static struct edge_site check_site(struct builder *builder, const struct adjacent_site *adjacent)
-{
-	const struct profile *profile = builder->profile;
-	const struct profile_frame *frame = &profile->frames.items[adjacent->frame];
-	const struct profile_function *inner =
-		&profile->functions.items[builder->adjacency.pairs.items[adjacent->pair].callee];
-	struct edge_site site = { frame->va, NO_ADDRESS, adjacent->samples, SITE_UNCHECKED };
-
-	if (frame->va == NO_ADDRESS)
-		return site;
-
-	struct code_image *image = profile_code_image(&builder->code, frame->module);
-
-	if (frame->role == ROLE_CALL_SITE) {
-		site.return_address = image ? end_of_call_at(image, frame->va) : NO_ADDRESS;
-		site.call_address = frame->va;
-		if (site.return_address == NO_ADDRESS)
-			return site;
-	}
-
-	struct callee callee = { profile_code_image(&builder->code, inner->module), inner->address,
-				 inner->name };
-	struct checked_site checked = call_check(image, site.return_address, &callee);
-
-	site.call_address = checked.call_va;
-	site.kind = checked.kind;
-	return site;
-}
-
 static int compare_sites(const void *left, const void *right)
 {
 	const struct edge_site *a = left;
@@ -172,7 +128,8 @@ static void add_edges(struct builder *builder)
 						   builder->row_of_function[pair->callee],
 						   pair->samples });
 		}
-		vector_push(&store->edges.items[*row].sites, check_site(builder, site));
+		vector_push(&store->edges.items[*row].sites,
+			    adjacency_check_site(adjacency, site, &builder->code));
 	}
 	vector_for_each(edge, &store->edges)
 		vector_sort(&edge->sites, compare_sites);
@@ -240,20 +197,4 @@ void edges_observe(struct edge_store *store, const struct selection *selection,
 	add_functions(&builder);
 	add_edges(&builder);
 	add_warnings(&builder, selection);
-}
-
-uint32_t edges_find_function(const struct edge_store *store, const struct profile *profile,
-			     uint32_t function)
-{
-	const struct profile_function *wanted = &profile->functions.items[function];
-
-	for (uint32_t id = 0; id < store->functions.count && !wanted->is_unknown; id++) {
-		const struct edge_function *row = &store->functions.items[id];
-
-		if (row->address == wanted->address && strcmp(row->name, wanted->name) == 0 &&
-		    is_same_module(edge_function_module(store, id),
-				   &profile->modules.items[wanted->module]))
-			return id;
-	}
-	return NO_ID;
 }

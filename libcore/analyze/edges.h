@@ -16,8 +16,4 @@
 void edges_observe(struct edge_store *store, const struct selection *selection,
 		   struct locator *locator);
 
-/* The store's row for one of the profile's functions; NO_ID if it has no edge. */
-uint32_t edges_find_function(const struct edge_store *store, const struct profile *profile,
-			     uint32_t function);
-
 #endif

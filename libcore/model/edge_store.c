@@ -42,7 +42,11 @@ void edge_to_json(const struct edge_store *store, const struct edge *edge, cJSON
 	add_function(store, edge->caller, json_add_object(object, "caller"));
 	add_function(store, edge->callee, json_add_object(object, "callee"));
 	json_add_u64(object, "samples", edge->samples);
+	edge_sites_to_json(edge, object);
+}
 
+void edge_sites_to_json(const struct edge *edge, cJSON *object)
+{
 	cJSON *sites = json_add_array(object, "sites");
 
 	vector_for_each(site, &edge->sites) {

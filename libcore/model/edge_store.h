@@ -86,4 +86,7 @@ char *edge_function_label(const struct edge_store *store, uint32_t function);
 /* Adds "caller", "callee", "samples" and "sites". */
 void edge_to_json(const struct edge_store *store, const struct edge *edge, cJSON *object);
 
+/* Adds "sites" alone. */
+void edge_sites_to_json(const struct edge *edge, cJSON *object);
+
 #endif
