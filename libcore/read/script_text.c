@@ -254,7 +254,8 @@ static bool is_frame(const struct script_reader *reader, struct span line,
 		return false;
 	/* A symbol can look like a header, and a comm like an address. */
 	if (header->is_certain)
-		return is_tabbed && frame.path.length && !header->frame.length;
+		return frame.path.length && !header->frame.length &&
+		       (is_tabbed || (header->time_ns == NO_TIME && strchr("/[", frame.path.text[0])));
 	if (is_tabbed || reader->state == POSSIBLE_HEADER)
 		return true;
 	if (reader->has_certain_headers)

@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# The text of perf script and folded stacks, as other perfs print it and as people keep it.
+
+load profile
+
+setup_file() {
+	enter_workspace
+	cc -O0 -pthread -o one "$PROGRAMS/busy.c"
+	cat >clean.txt <<-END
+		Web Content 12 [001] 10.500000:     250 cycles:u: 
+		$(frame ffffffff81000010 'do_fault+0x10 ([kernel.kallsyms])')
+		$(frame 1a2b '_ZN3app5parseEv+0xb (/gone/app)')
+		$(frame 1b00 'main+0x20 (/gone/app)')
+
+		Web Content 12 [001] 10.600000:     750 cycles:u: 
+		$(frame 7f00000000aa 'JS:*größe (a) => b; 12 c: /x.js:1 (/tmp/perf-12.map)')
+		$(frame 1b00 'main+0x20 (/gone/app)')
+
+	END
+}
+
+setup() {
+	enter_workspace
+}
+
+frame() {
+	printf '\t%16s %s\n' "$1" "$2"
+}
+
+CLEAN_ROWS='[kernel]:do_fault 1 1,app:app::parse 0 1,app:main 0 2,perf-12.map:JS:*größe (a) => b; 12 c: /x.js:1 1 1'
+
+# assert_header LINE FILTER: what the report by thread says of a sample with this header.
+assert_header() {
+	{ echo "$1" && frame 10 'f (/gone/app)'; } >header.txt
+	assert_json "$(report header.txt --by thread)" ".samples == 1 and .dropped == 0 and (.rows[0] + {event, weight} | $2)"
+}
+
+@test "without the binaries, text keeps the names that perf printed" {
+	assert_equal "$(row_list clean.txt)" "$CLEAN_ROWS"
+	assert_json "$(report clean.txt)" '.event == "cycles:u" and .weight == 1000 and (.partial | not)'
+}
+
+@test "text as people keep it gives the same rows" {
+	local change
+	for change in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/  /' 's/^\t *//' 's/^/  /' G '/^$/d' \
+		's/^\(\t *\)\([0-9a-f]*\)/\1\U\2/' '1i [ perf record: Woken up 1 times to write data ]' \
+		'3i Failed to open /gone/app, continuing without symbols' '3a\  parse.cc:12' '1i # captured on: today'; do
+		sed "$change" clean.txt >kept.txt
+		assert_equal "$(row_list kept.txt)" "$CLEAN_ROWS"
+		assert_json "$(report kept.txt)" '.dropped == 0'
+	done
+	printf %s "$(cat clean.txt)" >kept.txt
+	assert_equal "$(row_list kept.txt)" "$CLEAN_ROWS"
+}
+
+@test "any field of a header can be missing, and a comm can be anything" {
+	assert_header 'a b 7/8 [000] 1.5: 30 ev:' '.comm == "a b" and .pid == 7 and .tid == 8 and .weight == 30 and .event == "ev"'
+	assert_header 'FS Broker 5906  5907 1.5: ev:' '.comm == "FS Broker 5906" and .pid == null and .tid == 5907'
+	assert_header 'FS Broker 5906  5907 ev:' '.comm == "FS Broker 5906" and .tid == 5907 and .weight == 1'
+	assert_header 'dd  5907       4000 ev:' '.comm == "dd" and .tid == 5907 and .weight == 4000'
+	assert_header '1234  8 1.5: ev:' '.comm == "1234" and .tid == 8'
+	assert_header '     8 1.5: ev:' '.comm == null and .tid == 8'
+	assert_header 'tmux: server  8 ev:' '.comm == "tmux: server" and .event == "ev"'
+	assert_header 'kworker/u4:1-[x]  8 [001] 1.5: sched:switch: prev=a ==> next=b' '.comm == "kworker/u4:1-[x]" and .event == "sched:switch"'
+	assert_header ':-1    -1 [001] 1.5: ev:' '.tid == null'
+	assert_header 'cc1  8' '.comm == "cc1" and .tid == 8 and .event == null'
+}
+
+@test "a malformed line is dropped, and named by its number" {
+	sed '5a this is not a header' clean.txt >stray.txt
+	assert_json "$(report stray.txt)" \
+		'.samples == 2 and .dropped == 1 and .partial and (.warning_details.malformed_input_dropped | test("line 6"))'
+}
+
+@test "frames whose header is damaged do not join the sample before" {
+	sed '6s/.*/@@@@/' clean.txt >damaged.txt
+	assert_equal "$(row_list damaged.txt)" '[kernel]:do_fault 1 1,app:app::parse 0 1,app:main 0 1'
+}
+
+@test "text that ends inside a name gives no sample with half of that name" {
+	head -c -20 clean.txt >cut.txt
+	assert_json "$(report cut.txt)" '.samples == 1 and (.warnings | index("recording_cut_short"))'
+}
+
+@test "inlined frames are kept without the binary, and left to --inline with it" {
+	{
+		echo 'app 1 1.0: ev:'
+		frame 10 'inner+0x1 (inlined)' && frame 10 'outer+0x1 (/gone/app)'
+		echo 'app 1 2.0: ev:'
+		frame "$(offset_of one heavy)" 'step+0x4 (inlined)' && frame "$(offset_of one heavy)" "heavy+0x4 ($PWD/one)"
+		frame ffffffffffffffff '[unknown] ([unknown])'
+	} >inlined.txt
+	assert_equal "$(row_list inlined.txt)" 'app:inner 1 1,app:outer 0 1,one:heavy 1 1'
+	assert_warns stacks_truncated inlined.txt
+}
+
+@test "a local file that contradicts the printed symbols is not used" {
+	{
+		echo 'app 1 1.0: ev:'
+		frame "$(offset_of one heavy)" "[unknown] ($PWD/one)"
+		frame "$(offset_of one light)" "compress+0x123 ($PWD/one)"
+	} >foreign.txt
+	assert_equal "$(row_list foreign.txt)" 'one:compress 0 1,one:unknown 1 1'
+	assert_warns binary_differs_from_recording foreign.txt
+}
+
+@test "offsets and runtime addresses are told apart where a non-PIE allows both" {
+	cc -O0 -pthread -no-pie -Wl,-Ttext-segment=0x10000 -Wl,-z,noseparate-code -o low "$PROGRAMS/busy.c" \
+		-x assembler - <<<'.text; .globl filler; .type filler, @function; filler: .fill 0x20000; .size filler, 0x20000
+		.section .note.GNU-stack, "", @progbits'
+	local va
+	va=$(($(address_of low heavy) + 4))
+	{ echo 'app 1 1.0: ev:' && frame "$(printf %x $va)" "[unknown] ($PWD/low)" && frame 7f0000001000 'f (/gone/lib.so)'; } >runtime.txt
+	assert_contains "$(row_list runtime.txt)" 'low:heavy 1 1'
+	{ echo 'app 1 1.0: ev:' && frame "$(printf %x $va)" "[unknown] ($PWD/low)" && frame "$(offset_of one work)" "[unknown] ($PWD/one)"; } >offsets.txt
+	assert_contains "$(row_list offsets.txt)" 'low:filler 1 1'
+	{ echo 'app 1 1.0: ev:' && frame "$(printf %x $va)" "[unknown] ($PWD/low)"; } >either.txt
+	assert_equal "$(row_list either.txt)" 'low:unknown 1 1'
+}
+
+@test "--pid on text without PIDs keeps the threads that fit the mapping" {
+	local tid address
+	for thread in "5 $(at one heavy)" "6 $(at one light)" "9 $(at one work 4 0x7f0000000000)"; do
+		read -r tid address <<<"$thread"
+		printf '%16s %5d 1.0: 1 ev: %16x [unknown] (%s)\n' one "$tid" "$address" "$PWD/one"
+	done >threads.txt
+	assert_equal "$(row_list -b one --base 0x10000 --pid 5 threads.txt)" 'target:heavy 1 1,target:light 1 1'
+}
+
+@test "folded stacks have their counts, kernel marks and the target's addresses" {
+	printf '%s\r\n' '# a comment 12' 'main;work;heavy 3' 'main;std::vector<int>::at (vector:12);copy_[k] 2' ' 4' >stacks.folded
+	assert_equal "$(row_list --format folded stacks.folded)" \
+		':heavy 3 3,:main 0 5,:std::vector<int>::at (vector:12) 0 2,:work 0 3,[kernel]:copy 2 2,[unknown]:unknown 4 4'
+	assert_json "$(report -b one --format folded stacks.folded)" \
+		"any(.rows[]; .module == \"target\" and .function == \"heavy\" and .address == \"$(address_of one heavy)\")"
+}
+
+@test "fractional counts keep their sum" {
+	printf '%s\n' 'a 0.4' 'b 0.4' 'a 2' 'c 0.2' >fractions.folded
+	assert_json "$(report --format folded --weight period fractions.folded)" '.samples == 3 and .rows[0].self_share == 80'
+}
+
+@test "input in another format names the right one" {
+	echo 'main;work 3' >stacks.folded
+	assert_fails 1 "use --format folded" xref profile report stacks.folded
+	assert_fails 1 "use --format perf" xref profile report --format folded clean.txt
+	assert_fails 1 "is an ELF binary" xref profile report one
+	gzip <clean.txt >clean.gz
+	assert_fails 1 "gzip -dc" xref profile report clean.gz
+	iconv -f UTF-8 -t UTF-16 clean.txt >wide.txt
+	assert_fails 1 "UTF-16" xref profile report wide.txt
+	: >empty.txt
+	assert_fails 1 "empty.txt: is empty" xref profile report empty.txt
+}
+
+@test "a maps file that is something else names the line and the way out" {
+	printf '%s\n' '1000-2000 r-xp 00000000 08:01 5 /a' 'total 12' >bad.maps
+	assert_fails 1 'bad.maps:2: expected START-END, found "total"; save it with: cat /proc/PID/maps' \
+		xref profile report clean.txt --maps bad.maps
+}
