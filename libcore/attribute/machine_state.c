@@ -1,5 +1,7 @@
 #include "attribute/machine_state.h"
 
+enum { CACHE_LINE_SIZE = 64, PREFETCH_SIZE = 4096 };
+
 static void set_register(struct machine_state *state, uint8_t number, uint64_t value)
 {
 	state->registers[number] = value;
@@ -10,6 +12,15 @@ static bool is_walkable(const struct machine_state *state)
 {
 	return (state->known >> state->architecture->stack_pointer & 1) &&
 	       (state->known >> state->architecture->program_counter & 1);
+}
+
+/* Sorting by time has let the copy go cold, and a walk would wait for one line after another. */
+static void prefetch(struct cursor stack)
+{
+	size_t size = MIN(cursor_remaining(&stack), (size_t)PREFETCH_SIZE);
+
+	for (size_t offset = 0; offset < size; offset += CACHE_LINE_SIZE)
+		__builtin_prefetch(stack.position + offset);
 }
 
 bool machine_state_init(struct machine_state *state, const struct unwind_architecture *architecture,
@@ -27,6 +38,7 @@ bool machine_state_init(struct machine_state *state, const struct unwind_archite
 		if (architecture->perf_registers[bit] != NO_REGISTER)
 			set_register(state, architecture->perf_registers[bit], value);
 	}
+	prefetch(user->stack);
 	state->stack_address = state->registers[architecture->stack_pointer];
 	return !values.overrun && is_walkable(state);
 }
@@ -40,7 +52,8 @@ static bool was_popped(const struct machine_state *state, uint64_t slot_address)
 static bool step_by_layout(struct machine_state *state, const struct frame_layout *layout)
 {
 	const struct unwind_architecture *architecture = state->architecture;
-	uint32_t known = 0;
+	uint32_t preserved = 0;
+	uint32_t saved = 0;
 	uint64_t cfa;
 	uint64_t value;
 
@@ -50,15 +63,18 @@ static bool step_by_layout(struct machine_state *state, const struct frame_layou
 	for (size_t i = 0; i < MAX_PRESERVED_REGISTERS; i++) {
 		uint8_t number = architecture->preserved[i];
 		uint64_t address = cfa + (uint64_t)layout->slots[i];
+		/* All ones or zero. Branches here would be mispredicted all the time. */
+		uint64_t is_saved =
+			-(uint64_t)((layout->slots[i] != 0) & !was_popped(state, address));
 
-		if (!layout->slots[i] || was_popped(state, address))
-			known |= state->known & 1U << number;
-		else if (machine_state_read(state, address, &state->registers[number]))
-			known |= 1U << number;
+		state->registers[number] ^= (state->registers[number] ^ address) & is_saved;
+		saved |= 1U << number & (uint32_t)is_saved;
+		preserved |= 1U << number;
 	}
 	if (!machine_state_read(state, cfa + (uint64_t)layout->return_address_slot, &value))
 		return false;
-	state->known = known;
+	state->known = (state->known & preserved) | saved;
+	state->saved |= saved;
 	set_register(state, architecture->program_counter, value);
 	set_register(state, architecture->stack_pointer, cfa);
 	return true;
@@ -99,7 +115,7 @@ static bool step_by_expressions(struct machine_state *state, Dwarf_Frame *frame)
 	if (dwarf_frame_cfa(frame, &operations, &count) != 0 ||
 	    !cfi_expression_evaluate(state, operations, count, 0, &cfa, &is_address))
 		return false;
-	caller.known = 0;
+	caller.known = caller.saved = 0;
 	set_register(&caller, state->architecture->stack_pointer, cfa);
 	for (uint8_t number = 0; number < state->architecture->register_count; number++) {
 		if (recover_register(state, frame, cfa, number, &value))

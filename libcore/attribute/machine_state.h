@@ -9,6 +9,8 @@ struct machine_state {
 	const struct unwind_architecture *architecture;
 	uint64_t registers[MAX_UNWIND_REGISTERS];
 	uint32_t known; /* a bit for each register */
+	/* For these, `registers` has where the value was saved: few are ever needed. */
+	uint32_t saved;
 	struct cursor stack;
 	uint64_t stack_address;
 	uint64_t missed_address; /* the last one that was wanted and is not in the copy */
@@ -17,15 +19,6 @@ struct machine_state {
 /* Returns false if the sample lacks the program counter or the stack pointer. */
 bool machine_state_init(struct machine_state *state, const struct unwind_architecture *architecture,
 			const struct user_state *user);
-
-static inline bool machine_state_get(const struct machine_state *state, uint64_t number,
-				     uint64_t *value)
-{
-	if (number >= MAX_UNWIND_REGISTERS || !(state->known >> number & 1))
-		return false;
-	*value = state->registers[number];
-	return true;
-}
 
 /* A word of the stack copy, which is all the memory that there is. */
 static inline bool machine_state_read(struct machine_state *state, uint64_t address,
@@ -38,6 +31,14 @@ static inline bool machine_state_read(struct machine_state *state, uint64_t addr
 	if (stack.overrun)
 		state->missed_address = address;
 	return !stack.overrun;
+}
+
+static inline bool machine_state_get(struct machine_state *state, uint64_t number, uint64_t *value)
+{
+	if (number >= MAX_UNWIND_REGISTERS || !(state->known >> number & 1))
+		return false;
+	*value = state->registers[number];
+	return !(state->saved >> number & 1) || machine_state_read(state, *value, value);
 }
 
 /* Becomes the caller's state. After a failure, only `missed_address` means anything. */
