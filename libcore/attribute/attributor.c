@@ -96,15 +96,27 @@ static uint32_t process_generation(const struct thread *thread)
 	return thread->process ? thread->process->generation : 0;
 }
 
+/* Kernel frames are the same in every process. */
+static uint32_t generation_of(const struct thread *thread, const struct raw_frame *raw)
+{
+	return raw->space == SPACE_KERNEL ? 0 : process_generation(thread);
+}
+
+static struct cached_frame *cache_slot(struct attributor *attributor, const struct thread *thread,
+				       const struct raw_frame *raw)
+{
+	uint64_t hash = (raw->address + id_pair(generation_of(thread, raw), 0)) *
+			UINT64_C(0x9e3779b97f4a7c15);
+
+	return &attributor->cache[(hash >> (64 - FRAME_CACHE_BITS)) ^ raw->role];
+}
+
 static uint32_t resolve(struct attributor *attributor, const struct thread *thread,
 			const struct raw_frame *raw)
 {
-	uint32_t process = raw->space == SPACE_KERNEL ? 0 : process_generation(thread);
-	uint64_t generations = id_pair(process, attributor->generation);
+	struct cached_frame *cached = cache_slot(attributor, thread, raw);
+	uint64_t generations = id_pair(generation_of(thread, raw), attributor->generation);
 	uint32_t kind = raw->space * ROLE_COUNT + raw->role;
-	uint64_t hash = (raw->address + id_pair(process, 0)) * UINT64_C(0x9e3779b97f4a7c15);
-	struct cached_frame *cached =
-		&attributor->cache[(hash >> (64 - FRAME_CACHE_BITS)) ^ raw->role];
 
 	if (cached->address == raw->address && cached->generations == generations &&
 	    cached->kind == kind)
@@ -138,14 +150,18 @@ static uint32_t intern_stack(struct attributor *attributor, struct thread *threa
 	       memcmp(&last[level], &frames->items[depth - 1 - level], sizeof(*last)) == 0)
 		level++;
 
+	/* Frames first: those lookups do not wait for each other, as the ones for nodes must. */
+	for (size_t i = level; i < depth; i++) {
+		last[i] = frames->items[depth - 1 - i];
+		__builtin_prefetch(cache_slot(attributor, thread, &last[i]));
+	}
+	for (size_t i = level; i < depth; i++)
+		nodes[i] = resolve(attributor, thread, &last[i]);
+
 	uint32_t node = level ? nodes[level - 1] : NO_ID;
 
-	for (; level < depth; level++) {
-		last[level] = frames->items[depth - 1 - level];
-		node = profile_add_node(attributor->profile, node,
-					resolve(attributor, thread, &last[level]));
-		nodes[level] = node;
-	}
+	for (size_t i = level; i < depth; i++)
+		nodes[i] = node = profile_add_node(attributor->profile, node, nodes[i]);
 	thread->last_frames.count = depth;
 	thread->last_generations = generations;
 	return node;

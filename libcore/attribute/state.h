@@ -6,7 +6,7 @@
 #include "attribute/processes.h"
 #include "attribute/unwinder.h"
 
-enum { FRAME_CACHE_BITS = 15 };
+enum { FRAME_CACHE_BITS = 17 };
 
 /* Generations are unique, so one cache serves all processes, and nothing ever needs clearing. */
 struct cached_frame {

@@ -2,7 +2,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum { SMALL_PAGE = 4096, HUGE_PAGE = 2 * 1024 * 1024 };
 
 void out_of_memory(void)
 {
@@ -17,6 +20,16 @@ void *must_allocate(void *pointer)
 	return pointer;
 }
 
+/* Large tables are read at random, and with small pages most of that time goes to the TLB. */
+static void *with_huge_pages(void *array, size_t size)
+{
+	size_t lead = (uintptr_t)array % SMALL_PAGE;
+
+	if (size >= HUGE_PAGE)
+		madvise((char *)array - lead, size + lead, MADV_HUGEPAGE);
+	return array;
+}
+
 void *xmalloc(size_t size)
 {
 	return must_allocate(malloc(size ? size : 1));
@@ -24,12 +37,15 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return must_allocate(calloc(count ? count : 1, size ? size : 1));
+	return with_huge_pages(must_allocate(calloc(count ? count : 1, size ? size : 1)),
+			       count * size);
 }
 
 void *xreallocarray(void *pointer, size_t count, size_t size)
 {
-	return must_allocate(reallocarray(pointer, count ? count : 1, size ? size : 1));
+	return with_huge_pages(
+		must_allocate(reallocarray(pointer, count ? count : 1, size ? size : 1)),
+		count * size);
 }
 
 char *xstrdup(const char *text)

@@ -41,25 +41,82 @@ static uint64_t checksum(const void *header, const void *payload, size_t size)
 	return XXH3_64bits_withSeed(payload, size, XXH3_64bits(header, CHECKSUM_OFFSET));
 }
 
-void section_pack(struct buffer *packed, const char *tag, const struct buffer *contents)
+static void compress_piece(ZSTD_CCtx *zstd, struct buffer *packed, const struct buffer *piece,
+			   ZSTD_EndDirective directive)
 {
+	ZSTD_inBuffer in = { piece->items, piece->count, 0 };
+	size_t pending;
+
+	do {
+		vector_reserve(packed, packed->count + ZSTD_CStreamOutSize());
+
+		ZSTD_outBuffer out = { packed->items, packed->capacity, packed->count };
+
+		pending = ZSTD_compressStream2(zstd, &out, &in, directive);
+		/* With these parameters, nothing else can go wrong. */
+		if (ZSTD_isError(pending))
+			out_of_memory();
+		packed->count = out.pos;
+	} while (pending || in.pos < in.size);
+}
+
+/* Each piece starts a zstd block, and so gets entropy codes of its own. */
+static void pack_pieces(struct buffer *packed, const char *tag, const struct buffer *pieces,
+			size_t count)
+{
+	ZSTD_CCtx *zstd = must_allocate(ZSTD_createCCtx());
+	AUTO_VECTOR struct buffer payload = { 0 };
 	size_t start = packed->count;
-	size_t room = ZSTD_compressBound(contents->count);
+	size_t size = 0;
 
-	vector_reserve(packed, start + SECTION_HEADER_SIZE + room);
+	for (size_t i = 0; i < count; i++)
+		size += pieces[i].count;
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setPledgedSrcSize(zstd, size);
+	for (size_t i = 0; i < count; i++)
+		compress_piece(zstd, &payload, &pieces[i],
+			       i + 1 < count ? ZSTD_e_flush : ZSTD_e_end);
+	ZSTD_freeCCtx(zstd);
 
-	uint8_t *payload = packed->items + start + SECTION_HEADER_SIZE;
-	size_t stored =
-		ZSTD_compress(payload, room, contents->items, contents->count, COMPRESSION_LEVEL);
-
-	/* With this much room, nothing else can go wrong. */
-	if (ZSTD_isError(stored))
-		out_of_memory();
 	buffer_put(packed, tag, SECTION_TAG_SIZE);
-	buffer_put_u32(packed, (uint32_t)stored);
-	buffer_put_u32(packed, (uint32_t)contents->count);
-	buffer_put_u64(packed, checksum(packed->items + start, payload, stored));
-	packed->count += stored;
+	buffer_put_u32(packed, (uint32_t)payload.count);
+	buffer_put_u32(packed, (uint32_t)size);
+	buffer_put_u64(packed, checksum(packed->items + start, payload.items, payload.count));
+	buffer_put(packed, payload.items, payload.count);
+}
+
+void section_pack_columns(struct buffer *packed, const char *tag, struct buffer *columns,
+			  size_t count)
+{
+	AUTO_FREE struct buffer *pieces = xcalloc(count + 1, sizeof(*pieces));
+
+	for (size_t i = 0; i < count; i++) {
+		buffer_put_varint(&pieces[0], columns[i].count);
+		pieces[i + 1] = columns[i];
+		columns[i] = (struct buffer){ 0 };
+	}
+	pack_pieces(packed, tag, pieces, count + 1);
+	for (size_t i = 0; i <= count; i++)
+		free(pieces[i].items);
+}
+
+void section_split_columns(struct cursor *contents, struct cursor *columns, size_t count)
+{
+	struct cursor sizes = *contents;
+
+	for (size_t i = 0; i < count; i++)
+		cursor_varint(contents);
+	for (size_t i = 0; i < count; i++)
+		columns[i] = cursor_split(contents, cursor_varint(&sizes));
+}
+
+bool columns_overran(const struct cursor *columns, size_t count)
+{
+	bool overran = false;
+
+	for (size_t i = 0; i < count; i++)
+		overran |= columns[i].overrun;
+	return overran;
 }
 
 size_t section_packed_size(const void *header)
@@ -98,7 +155,7 @@ void container_write_section(FILE *stream, const char *tag, struct buffer *conte
 {
 	AUTO_VECTOR struct buffer packed = { 0 };
 
-	section_pack(&packed, tag, contents);
+	pack_pieces(&packed, tag, contents, 1);
 	fwrite(packed.items, 1, packed.count, stream);
 	contents->count = 0;
 }
@@ -139,9 +196,9 @@ static struct error *read_start(struct input *input, const struct container_form
 	uint32_t version = cursor_u32(&cursor);
 
 	if (!version || version > format->version)
-		return error_new(
-			"%s: has format version %u, and this xref reads up to %u; it is damaged, or needs a newer xref",
-			input->name, version, format->version);
+		return error_new("%s: has format version %u, and this xref reads up to %u; it is "
+				 "damaged, or needs a newer xref",
+				 input->name, version, format->version);
 	input_consume(input, START_SIZE);
 	return NULL;
 }
@@ -195,7 +252,8 @@ const char *field_text(struct cursor *cursor, struct interner *strings)
 	uint64_t size = cursor_varint(cursor);
 	const char *text = size ? (const char *)cursor_take(cursor, size - 1) : NULL;
 
-	return text ? interner_keep(strings, (struct span){ text, strnlen(text, (size_t)size - 1) }) :
+	return text ? interner_keep(strings,
+				    (struct span){ text, strnlen(text, (size_t)size - 1) }) :
 		      NULL;
 }
 

@@ -30,8 +30,16 @@ void container_write_start(FILE *stream, const struct container_format *format);
 void container_write_section(FILE *stream, const char *tag, struct buffer *contents);
 void container_write_end(FILE *stream);
 
-/* Appends a section as it stands in a file, header included. */
-void section_pack(struct buffer *packed, const char *tag, const struct buffer *contents);
+/*
+ * Appends a section, as it stands in a file, whose contents are the sizes of these columns and then
+ * their bytes. Like values compress best side by side. Frees the columns.
+ */
+void section_pack_columns(struct buffer *packed, const char *tag, struct buffer *columns,
+			  size_t count);
+
+/* The inverse, for the unpacked contents. */
+void section_split_columns(struct cursor *contents, struct cursor *columns, size_t count);
+bool columns_overran(const struct cursor *columns, size_t count);
 
 /* The size of the packed section that starts with these SECTION_HEADER_SIZE bytes. */
 size_t section_packed_size(const void *header);

@@ -48,4 +48,12 @@ enum frame_column {
 	FRAME_COLUMNS,
 };
 
+/* Stack nodes come in runs, in which each node is the child of the one before. */
+enum node_column {
+	NODE_COLUMN_DISTANCE_TO_PARENT,
+	NODE_COLUMN_RUN_LENGTH,
+	NODE_COLUMN_FRAME,
+	NODE_COLUMNS,
+};
+
 #endif

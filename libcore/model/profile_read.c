@@ -134,11 +134,7 @@ static bool get_frame(struct cursor columns[FRAME_COLUMNS], uint64_t *last_addre
 	if (field_below(kinds, 2))
 		frame.va = cursor_delta(&columns[FRAME_COLUMN_VA], frame.address);
 	vector_push(&profile->frames, frame);
-	for (size_t i = 0; i < FRAME_COLUMNS; i++) {
-		if (columns[i].overrun)
-			return false;
-	}
-	return true;
+	return !columns_overran(columns, FRAME_COLUMNS);
 }
 
 static void get_frames(struct cursor *cursor, struct profile *profile)
@@ -146,8 +142,7 @@ static void get_frames(struct cursor *cursor, struct profile *profile)
 	AUTO_FREE uint64_t *last_address = xcalloc(profile->functions.count, sizeof(uint64_t));
 	struct cursor columns[FRAME_COLUMNS];
 
-	for (size_t i = 0; i < FRAME_COLUMNS; i++)
-		columns[i] = cursor_split(cursor, cursor_varint(cursor));
+	section_split_columns(cursor, columns, FRAME_COLUMNS);
 	while (!cursor->overrun && cursor_remaining(&columns[FRAME_COLUMN_MODULE])) {
 		if (!get_frame(columns, last_address, profile))
 			cursor_fail(cursor);
@@ -156,24 +151,26 @@ static void get_frames(struct cursor *cursor, struct profile *profile)
 
 static void get_nodes(struct cursor *cursor, struct profile *profile)
 {
-	struct cursor runs = cursor_split(cursor, cursor_varint(cursor));
+	struct cursor columns[NODE_COLUMNS];
+	struct cursor *distances = &columns[NODE_COLUMN_DISTANCE_TO_PARENT];
+	struct cursor *frames = &columns[NODE_COLUMN_FRAME];
 
-	while (!cursor->overrun && cursor_remaining(&runs)) {
+	section_split_columns(cursor, columns, NODE_COLUMNS);
+	while (!cursor->overrun && cursor_remaining(distances)) {
 		size_t start = profile->nodes.count;
-		uint32_t distance = field_below(&runs, start + 1);
-		size_t end = start + field_below(&runs, cursor_remaining(cursor) + 1);
+		size_t room = MIN(cursor_remaining(frames), LIMIT_TABLE_ROWS - start);
+		size_t end = start + field_below(&columns[NODE_COLUMN_RUN_LENGTH], room + 1);
+		uint32_t distance = field_below(distances, start + 1);
 		uint32_t parent = distance ? (uint32_t)start - distance : NO_ID;
 
-		if (runs.overrun || end > LIMIT_TABLE_ROWS) {
-			cursor_fail(cursor);
-			return;
-		}
 		vector_reserve(&profile->nodes, end);
 		for (size_t i = start; i < end; parent = (uint32_t)i++)
 			profile->nodes.items[i] =
 				(struct stack_node){ parent,
-						     field_below(cursor, profile->frames.count) };
+						     field_below(frames, profile->frames.count) };
 		profile->nodes.count = end;
+		if (columns_overran(columns, NODE_COLUMNS))
+			cursor_fail(cursor);
 	}
 }
 

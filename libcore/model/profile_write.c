@@ -1,8 +1,8 @@
 #include "base/task.h"
 #include "model/profile_file.h"
 
-/* Stacks are most of a large profile. In pieces, they compress on two threads, in little memory. */
-enum { NODES_PER_SECTION = 1 << 19 };
+/* Stacks are most of a large profile. In pieces, they compress on two threads. */
+enum { NODES_PER_SECTION = 1 << 18 };
 
 const struct container_format xprof_format = {
 	.magic = "XPROF\r\n\032",
@@ -101,7 +101,7 @@ static enum printed_name_form printed_name_form(const struct profile *profile,
 		       PRINTED_NAME_FOLLOWS;
 }
 
-static void put_frames(struct buffer *buffer, const struct profile *profile)
+static void pack_frames(struct buffer *packed, const struct profile *profile)
 {
 	AUTO_FREE uint64_t *last_address = xcalloc(profile->functions.count, sizeof(uint64_t));
 	struct buffer columns[FRAME_COLUMNS] = { 0 };
@@ -123,10 +123,7 @@ static void put_frames(struct buffer *buffer, const struct profile *profile)
 		if (form == PRINTED_NAME_FOLLOWS)
 			field_put_text(&columns[FRAME_COLUMN_PRINTED_NAME], frame->printed_name);
 	}
-	for (size_t i = 0; i < FRAME_COLUMNS; i++) {
-		buffer_put_counted(buffer, columns[i].items, columns[i].count);
-		free(columns[i].items);
-	}
+	section_pack_columns(packed, FRAMES_TAG, columns, FRAME_COLUMNS);
 }
 
 static void put_health(struct buffer *buffer, const struct profile *profile)
@@ -136,54 +133,44 @@ static void put_health(struct buffer *buffer, const struct profile *profile)
 	field_put_warnings(buffer, &profile->warnings);
 }
 
-struct node_section {
+static void pack_nodes(struct buffer *packed, const struct profile *profile, size_t first)
+{
+	const struct stack_node *nodes = profile->nodes.items;
+	size_t end = MIN(first + NODES_PER_SECTION, profile->nodes.count);
+	struct buffer columns[NODE_COLUMNS] = { 0 };
+
+	for (size_t start = first, next; start < end; start = next) {
+		buffer_put_varint(&columns[NODE_COLUMN_FRAME], nodes[start].frame);
+		for (next = start + 1; next < end && nodes[next].parent == next - 1; next++)
+			buffer_put_varint(&columns[NODE_COLUMN_FRAME], nodes[next].frame);
+		buffer_put_varint(&columns[NODE_COLUMN_DISTANCE_TO_PARENT],
+				  nodes[start].parent == NO_ID ? 0 : start - nodes[start].parent);
+		buffer_put_varint(&columns[NODE_COLUMN_RUN_LENGTH], next - start);
+	}
+	section_pack_columns(packed, NODES_TAG, columns, NODE_COLUMNS);
+}
+
+/* A share of the stack sections, for one thread. */
+struct node_sections {
 	const struct profile *profile;
 	size_t first;
+	size_t end;
 	struct buffer packed;
 };
 
-/* As runs in which each node is the child of the one before. */
-static void pack_nodes(void *argument)
+static void pack_node_sections(void *argument)
 {
-	struct node_section *section = argument;
-	const struct stack_node *nodes = section->profile->nodes.items;
-	size_t end = MIN(section->first + NODES_PER_SECTION, section->profile->nodes.count);
-	AUTO_VECTOR struct buffer runs = { 0 };
-	AUTO_VECTOR struct buffer frames = { 0 };
-	AUTO_VECTOR struct buffer contents = { 0 };
+	struct node_sections *share = argument;
 
-	for (size_t start = section->first, next; start < end; start = next) {
-		buffer_put_varint(&frames, nodes[start].frame);
-		for (next = start + 1; next < end && nodes[next].parent == next - 1; next++)
-			buffer_put_varint(&frames, nodes[next].frame);
-		buffer_put_varint(&runs,
-				  nodes[start].parent == NO_ID ? 0 : start - nodes[start].parent);
-		buffer_put_varint(&runs, next - start);
-	}
-	if (!runs.count)
-		return;
-	buffer_put_counted(&contents, runs.items, runs.count);
-	buffer_put(&contents, frames.items, frames.count);
-	section_pack(&section->packed, NODES_TAG, &contents);
+	for (size_t section = share->first; section < share->end; section++)
+		pack_nodes(&share->packed, share->profile, section * NODES_PER_SECTION);
 }
 
-static void write_nodes(const struct profile *profile, FILE *stream)
+static void write_packed(FILE *stream, struct buffer *packed)
 {
-	for (size_t first = 0; first < profile->nodes.count;
-	     first += 2 * (size_t)NODES_PER_SECTION) {
-		struct node_section pair[] = { { profile, first },
-					       { profile, first + NODES_PER_SECTION } };
-		struct task task = { 0 };
-
-		if (pair[1].first < profile->nodes.count)
-			task_start(&task, pack_nodes, &pair[1]);
-		pack_nodes(&pair[0]);
-		task_wait(&task);
-		for (size_t i = 0; i < ARRAY_SIZE(pair) && pair[i].packed.count; i++) {
-			fwrite(pair[i].packed.items, 1, pair[i].packed.count, stream);
-			free(pair[i].packed.items);
-		}
-	}
+	if (packed->count)
+		fwrite(packed->items, 1, packed->count, stream);
+	vector_deinit(packed);
 }
 
 struct error *profile_write(const struct profile *profile, FILE *stream)
@@ -195,16 +182,27 @@ struct error *profile_write(const struct profile *profile, FILE *stream)
 		{ HEALTH_TAG, put_health },   { SOURCES_TAG, put_sources },
 		{ EVENTS_TAG, put_events },   { THREADS_TAG, put_threads },
 		{ MODULES_TAG, put_modules }, { FUNCTIONS_TAG, put_functions },
-		{ FRAMES_TAG, put_frames },
 	};
 	AUTO_VECTOR struct buffer contents = { 0 };
+	struct buffer frames = { 0 };
+	size_t section_count = (profile->nodes.count + NODES_PER_SECTION - 1) / NODES_PER_SECTION;
+	/* This thread has the tables to do as well. */
+	struct node_sections own = { profile, 0, section_count / 3 };
+	struct node_sections others = { profile, own.end, section_count };
+	struct task task = { 0 };
 
+	task_start(&task, pack_node_sections, &others);
 	container_write_start(stream, &xprof_format);
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
 		tables[i].put(&contents, profile);
 		container_write_section(stream, tables[i].tag, &contents);
 	}
-	write_nodes(profile, stream);
+	pack_frames(&frames, profile);
+	write_packed(stream, &frames);
+	pack_node_sections(&own);
+	write_packed(stream, &own.packed);
+	task_wait(&task);
+	write_packed(stream, &others.packed);
 	TRY(sample_log_write(&profile->samples, stream));
 	container_write_end(stream);
 	return NULL;

@@ -9,7 +9,7 @@ enum { BLOCK_SAMPLES = 16384 };
 #define SPILL_SIZE (2 * MEBIBYTE)
 #define SCRATCH_NAME "scratch file for samples"
 
-/* A block holds one column after another, because like values compress best side by side. */
+/* The lowest byte of a difference in time is noise. On its own, it spoils no other code. */
 enum column {
 	COLUMN_EVENT,
 	COLUMN_THREAD,
@@ -17,7 +17,8 @@ enum column {
 	COLUMN_COUNT,
 	COLUMN_PERIOD,
 	COLUMN_STACK,
-	COLUMN_TIME,
+	COLUMN_TIME_LOW,
+	COLUMN_TIME_HIGH,
 	COLUMNS,
 };
 
@@ -47,28 +48,25 @@ static uint32_t stack_number(const struct sample *sample)
 
 static void pack_pending(const struct sample_log *log, struct buffer *packed)
 {
-	AUTO_VECTOR struct buffer block = { 0 };
 	struct buffer columns[COLUMNS] = { 0 };
 	struct sample previous = { 0 };
 	uint32_t newest_stack = 0;
 
 	vector_for_each(sample, &log->pending) {
+		uint64_t elapsed_ns = sample->time_ns - previous.time_ns;
+
 		buffer_put_varint(&columns[COLUMN_EVENT], sample->event);
 		buffer_put_varint(&columns[COLUMN_THREAD], sample->thread);
 		buffer_put_varint(&columns[COLUMN_TRUNCATION], sample->truncation);
 		buffer_put_varint(&columns[COLUMN_COUNT], sample->count);
 		buffer_put_delta(&columns[COLUMN_PERIOD], sample->period, previous.period);
 		buffer_put_delta(&columns[COLUMN_STACK], stack_number(sample), newest_stack);
-		buffer_put_delta(&columns[COLUMN_TIME], sample->time_ns, previous.time_ns);
+		vector_push(&columns[COLUMN_TIME_LOW], (uint8_t)elapsed_ns);
+		buffer_put_varint(&columns[COLUMN_TIME_HIGH], elapsed_ns >> 8);
 		newest_stack = MAX(newest_stack, stack_number(sample));
 		previous = *sample;
 	}
-	buffer_put_varint(&block, log->pending.count);
-	for (size_t i = 0; i < COLUMNS; i++) {
-		buffer_put_counted(&block, columns[i].items, columns[i].count);
-		free(columns[i].items);
-	}
-	section_pack(packed, SAMPLE_SECTION_TAG, &block);
+	section_pack_columns(packed, SAMPLE_SECTION_TAG, columns, COLUMNS);
 }
 
 static struct error *spill(struct sample_log *log)
@@ -142,16 +140,12 @@ static struct error *walk_section(void *context, struct span packed)
 		return damaged_block();
 
 	struct cursor block = cursor_over(walk->block.items, walk->block.count, false);
-	uint64_t count = cursor_varint(&block);
 	struct cursor columns[COLUMNS];
 	struct sample sample = { 0 };
 	uint32_t newest_stack = 0;
 
-	for (size_t i = 0; i < COLUMNS; i++)
-		columns[i] = cursor_split(&block, cursor_varint(&block));
-	for (; count; count--) {
-		bool overran = false;
-
+	section_split_columns(&block, columns, COLUMNS);
+	while (cursor_remaining(&columns[COLUMN_EVENT])) {
 		sample.event = field_below(&columns[COLUMN_EVENT], NO_ID);
 		sample.thread = field_below(&columns[COLUMN_THREAD], NO_ID);
 		sample.truncation =
@@ -159,15 +153,14 @@ static struct error *walk_section(void *context, struct span packed)
 		sample.count = cursor_varint(&columns[COLUMN_COUNT]);
 		sample.period = cursor_delta(&columns[COLUMN_PERIOD], sample.period);
 		sample.stack = (uint32_t)cursor_delta(&columns[COLUMN_STACK], newest_stack) - 1;
-		sample.time_ns = cursor_delta(&columns[COLUMN_TIME], sample.time_ns);
+		sample.time_ns += cursor_u8(&columns[COLUMN_TIME_LOW]);
+		sample.time_ns += cursor_varint(&columns[COLUMN_TIME_HIGH]) << 8;
 		newest_stack = MAX(newest_stack, stack_number(&sample));
-		for (size_t i = 0; i < COLUMNS; i++)
-			overran |= columns[i].overrun;
-		if (overran)
+		if (columns_overran(columns, COLUMNS))
 			return damaged_block();
 		TRY(walk->visit(walk->context, &sample));
 	}
-	return NULL;
+	return block.overrun ? damaged_block() : NULL;
 }
 
 struct error *sample_log_for_each(const struct sample_log *log, sample_visitor *visit,

@@ -6,6 +6,8 @@
 /* Old recordings have no rounds. Past this, the older half goes, as it does in perf. */
 #define MAX_CHUNKS (1024 * MEBIBYTE / CHUNK_CAPACITY)
 
+enum { CACHE_LINE = 64, PREFETCH_BYTES = 384, PREFETCH_DISTANCE = 4 };
+
 void perf_queue_deinit(struct perf_queue *queue)
 {
 	vector_for_each(record, &queue->records)
@@ -43,6 +45,13 @@ static void sort(struct perf_queue *queue)
 	queue->is_unsorted = false;
 }
 
+/* A round is larger than the CPU's cache, so a record has left that by the time it is due. */
+static void prefetch_record(const uint8_t *bytes)
+{
+	for (size_t offset = 0; offset < PREFETCH_BYTES; offset += CACHE_LINE)
+		__builtin_prefetch(bytes + offset);
+}
+
 struct error *perf_queue_flush(struct perf_queue *queue, uint64_t time_ns)
 {
 	struct queued_record *records = queue->records.items;
@@ -54,6 +63,8 @@ struct error *perf_queue_flush(struct perf_queue *queue, uint64_t time_ns)
 		struct perf_record record =
 			perf_record_at(records[done].bytes, queue->is_big_endian);
 
+		if (done + PREFETCH_DISTANCE < queue->records.count)
+			prefetch_record(records[done + PREFETCH_DISTANCE].bytes);
 		error = perf_decoder_decode(queue->decoder, &record);
 		perf_queue_release_chunk(queue, records[done].chunk);
 	}
