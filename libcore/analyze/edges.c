@@ -189,8 +189,7 @@ void edges_observe(struct edge_store *store, const struct selection *selection,
 	store->samples = selection->total.samples;
 	store->lost = profile->lost;
 	store->dropped = profile->dropped;
-	store->is_truncated = profile->warnings.is_raised[WARNING_INTERRUPTED] ||
-			      profile->warnings.is_raised[WARNING_RECORDING_TRUNCATED];
+	store->is_truncated = profile_is_cut_short(profile);
 	if (target)
 		add_module(store, target);
 	adjacency_count(&builder.adjacency, selection);

@@ -153,14 +153,26 @@ static void choose_stacks(struct selection *selection, uint32_t function)
 	}
 }
 
-static bool is_in_time_range(const struct selection *selection, const struct sample *sample)
+static bool is_in_time_range(const struct time_range *range, const struct profile *profile,
+			     const struct sample *sample)
 {
-	const struct profile *profile = selection->profile;
 	uint32_t source = profile->threads.items[sample->thread].source;
 	uint64_t elapsed_ns = sample->time_ns - profile->sources.items[source].first_time_ns;
 
-	return sample->time_ns != NO_TIME && elapsed_ns >= selection->time.from_ns &&
-	       elapsed_ns <= selection->time.to_ns;
+	return sample->time_ns != NO_TIME && elapsed_ns >= range->from_ns &&
+	       elapsed_ns <= range->to_ns;
+}
+
+bool sample_filter_passes(const struct sample_filter *filter, const struct profile *profile,
+			  const struct sample *sample)
+{
+	const char *event = profile->events.items[sample->event].name;
+
+	if (filter->event &&
+	    !(event && (strcmp(event, filter->event) == 0 || is_variant_of(event, filter->event))))
+		return false;
+	return keeps_thread(filter, &profile->threads.items[sample->thread]) &&
+	       (!filter->time.is_set || is_in_time_range(&filter->time, profile, sample));
 }
 
 static struct error *visit_if_selected(void *context, const struct sample *sample)
@@ -173,7 +185,8 @@ static struct error *visit_if_selected(void *context, const struct sample *sampl
 	if (selection->keeps_stack &&
 	    (sample->stack == NO_ID || !selection->keeps_stack[sample->stack]))
 		return NULL;
-	if (selection->time.is_set && !is_in_time_range(selection, sample))
+	if (selection->time.is_set &&
+	    !is_in_time_range(&selection->time, selection->profile, sample))
 		return NULL;
 	return walk->visit(walk->context, sample);
 }

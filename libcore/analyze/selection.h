@@ -50,6 +50,13 @@ MUST_CHECK struct error *selection_change_event(struct selection *selection, uin
 MUST_CHECK struct error *selection_for_each_sample(const struct selection *selection,
 						   sample_visitor *visit, void *context);
 
+/*
+ * Judges one sample of a profile that is still growing. Without --event it passes every event, and
+ * it ignores --focus, whose function can be chosen only among all of them.
+ */
+bool sample_filter_passes(const struct sample_filter *filter, const struct profile *profile,
+			  const struct sample *sample);
+
 /* The event's name, or NULL. */
 const char *selection_event_name(const struct selection *selection);
 

@@ -47,6 +47,11 @@ struct profile *attributor_profile(const struct attributor *attributor)
 	return attributor->profile;
 }
 
+const struct attribution_options *attributor_options(const struct attributor *attributor)
+{
+	return &attributor->options;
+}
+
 struct profile_source *attributor_source(const struct attributor *attributor)
 {
 	return &attributor->profile->sources.items[attributor->images.source];
@@ -263,7 +268,9 @@ struct error *attributor_add_sample(struct attributor *attributor, const struct 
 	if (leaf && leaf->space == SPACE_USER && thread->process &&
 	    thread->process->space_before_exec)
 		process_complete_exec(&attributor->processes, thread->process);
-	if (leaf && leaf->space == SPACE_DESCRIBED && described_prepare(attributor, thread, raw))
+	if (leaf && leaf->space == SPACE_DESCRIBED &&
+	    vector_last(raw->frames)->space == SPACE_DESCRIBED &&
+	    described_prepare(attributor, thread, raw))
 		sample.truncation = TRUNCATION_BY_PRODUCER;
 	if (raw->user)
 		sample.truncation = (uint8_t)unwind_sample(attributor, thread->process, raw);

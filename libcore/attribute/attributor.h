@@ -11,6 +11,15 @@
 
 #include "attribute/events.h"
 
+/* --kind: what the frames are in lists of addresses and in folded stacks, which do not say. */
+enum listed_kind {
+	LISTED_AUTO, /* runtime addresses: an instruction pointer, then return addresses */
+	LISTED_INSTRUCTIONS,
+	LISTED_RETURN_ADDRESSES,
+	LISTED_STATIC, /* the target's VAs */
+	LISTED_SYMBOLS,
+};
+
 /* All optional. */
 struct attribution_options {
 	struct binary *target;	 /* -b */
@@ -18,6 +27,7 @@ struct attribution_options {
 	struct optional_u64 base;
 	struct optional_u64 pid;
 	uint64_t max_samples;
+	enum listed_kind listed_kind;
 
 	/* Gets each sample as it arrives, with its frames named as well as they can be by then. */
 	sample_visitor *on_sample;
@@ -34,6 +44,7 @@ void attributor_destroy(struct attributor *attributor);
 DEFINE_CLEANUP(struct attributor *, attributor_destroy)
 
 struct profile *attributor_profile(const struct attributor *attributor);
+const struct attribution_options *attributor_options(const struct attributor *attributor);
 
 /* The recording's row in the profile, for a reader to fill in, through profile_keep(). */
 struct profile_source *attributor_source(const struct attributor *attributor);

@@ -1,5 +1,6 @@
 /* Places a frame that text describes, or else leaves it to the name that was printed. */
 #include "attribute/described.h"
+#include "code/call_check.h"
 #include "image/function_query.h"
 
 const struct mapping *described_mapping(struct attributor *attributor,
@@ -184,11 +185,18 @@ static uint32_t find_owner(struct attributor *attributor, const struct described
 	return NO_ID;
 }
 
+/* People who list VAs by hand list functions, and the byte before one is its neighbour's. */
+static bool means_function(struct binary *target, uint64_t va)
+{
+	return function_table_find_start(binary_functions(target), va) &&
+	       !(code_is_supported(target) && code_follows_call(target, va));
+}
+
 /* Where the frame lies in the target, for input that names no modules; else NO_ADDRESS. */
 static uint64_t place_in_target(struct attributor *attributor, const struct described *described,
 				struct profile_frame *frame)
 {
-	const struct binary *target = attributor->options.target;
+	struct binary *target = attributor->options.target;
 	uint64_t address = described->printed.address;
 
 	if (!target || described->path)
@@ -196,6 +204,10 @@ static uint64_t place_in_target(struct attributor *attributor, const struct desc
 	frame->address_kind = described->is_bare_name ? ADDRESS_OF_FUNCTION : ADDRESS_VA;
 	if (described->is_bare_name)
 		return find_in_target(attributor, described->name);
+	if (described->address_kind == ADDRESS_VA && means_function(target, address)) {
+		frame->address_kind = ADDRESS_OF_FUNCTION;
+		return address;
+	}
 	if (described->address_kind != ADDRESS_VA &&
 	    (target->is_position_independent || attributor->supplied_space ||
 	     !described_is_runtime(attributor, described)))

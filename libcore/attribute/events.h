@@ -56,7 +56,8 @@ struct raw_sample {
 	int32_t tid;
 	uint32_t event;	  /* from profile_add_event() */
 	struct span comm; /* if it has no text, the thread's last known one */
-	/* Leaf first. The attributor may change them. All or none are SPACE_DESCRIBED. */
+	/* Leaf first; the attributor may change them. Of SPACE_DESCRIBED: all, none or the
+	 * kernel's. */
 	raw_frame_vector *frames;
 	enum truncation truncation;
 	const struct user_state *user; /* NULL unless the user frames are to be unwound */

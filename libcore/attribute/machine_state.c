@@ -35,7 +35,7 @@ bool machine_state_init(struct machine_state *state, const struct unwind_archite
 
 		uint64_t value = cursor_u64(&values);
 
-		if (architecture->perf_registers[bit] != NO_REGISTER)
+		if (architecture->perf_registers[bit] != NOT_UNWOUND)
 			set_register(state, architecture->perf_registers[bit], value);
 	}
 	prefetch(user->stack);

@@ -22,11 +22,16 @@ cJSON *json_object(void)
 	return must_allocate(cJSON_CreateObject());
 }
 
+void json_add_schema_version(cJSON *object)
+{
+	json_add_u64(object, "schema_version", SCHEMA_VERSION);
+}
+
 cJSON *json_document(void)
 {
 	cJSON *document = json_object();
 
-	json_add_u64(document, "schema_version", SCHEMA_VERSION);
+	json_add_schema_version(document);
 	return document;
 }
 

@@ -19,6 +19,7 @@ cJSON *json_object(void);
 /* An object that starts with "schema_version". */
 cJSON *json_document(void);
 
+void json_add_schema_version(cJSON *object);
 cJSON *json_add_object(cJSON *parent, const char *key);
 cJSON *json_add_array(cJSON *parent, const char *key);
 void json_add_null(cJSON *parent, const char *key);

@@ -162,8 +162,7 @@ struct error *output_commit(struct output *output)
 {
 	if (fflush(output->stream) != 0 || ferror(output->stream) ||
 	    (!output->is_direct && !put_in_place(output)))
-		return error_errno("cannot write %s",
-				   output_is_stdout(output) ? "standard output" : output->path);
+		return error_errno("cannot write %s", output_name(output));
 	return NULL;
 }
 

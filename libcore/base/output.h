@@ -62,4 +62,10 @@ static inline bool output_is_stdout(const struct output *output)
 	return output->stream == stdout;
 }
 
+/* For messages. */
+static inline const char *output_name(const struct output *output)
+{
+	return output_is_stdout(output) ? "standard output" : output->path;
+}
+
 #endif

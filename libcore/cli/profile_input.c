@@ -105,8 +105,10 @@ static struct error *import(struct profile *profile, struct invocation *invocati
 	return import_recording(profile, invocation->locator, input, &import);
 }
 
-static struct error *apply_user_names(struct profile *profile, const struct invocation *invocation)
+struct error *profile_apply_user_names(struct profile *profile, const struct invocation *invocation)
 {
+	if (!invocation->names_path)
+		return NULL;
 	if (!profile_target(profile))
 		return error_usage("--names is about the target; name that with -b BINARY");
 	vector_for_each(function, &profile->functions) {
@@ -123,17 +125,20 @@ static struct error *apply_user_names(struct profile *profile, const struct invo
 	return NULL;
 }
 
-static struct error *read_xprof(struct profile *profile, struct invocation *invocation,
-				struct input *input, const struct mapping_options *mapping)
+struct error *profile_read_xprof(struct profile *profile, struct invocation *invocation,
+				 struct input *input, const struct mapping_options *mapping)
 {
 	if (mapping->base.is_set || mapping->maps_path || mapping->target_path)
 		return error_usage("%s: is an .xprof, whose addresses are placed already; --base, "
 				   "--maps and --target-path belong to the import",
 				   input->name);
 	TRY(profile_read(profile, input));
-	return invocation->target ? profile_select_target(profile, invocation->locator,
-							  invocation->target, input->name) :
-				    NULL;
+	/* A budget may have ended the reading before any module. */
+	return invocation->target &&
+			       (profile->modules.count || input->ending == INPUT_END_OF_FILE) ?
+		       profile_select_target(profile, invocation->locator, invocation->target,
+					     input->name) :
+		       NULL;
 }
 
 static struct error *load(struct profile *profile, struct invocation *invocation, const char *path,
@@ -145,9 +150,8 @@ static struct error *load(struct profile *profile, struct invocation *invocation
 	invocation_protect_input(invocation, path);
 	*was_imported = !container_has_magic(&xprof_format, import_peek(&input));
 	TRY(*was_imported ? import(profile, invocation, &input, options) :
-			    read_xprof(profile, invocation, &input, &options->mapping));
-	if (invocation->names_path)
-		TRY(apply_user_names(profile, invocation));
+			    profile_read_xprof(profile, invocation, &input, &options->mapping));
+	TRY(profile_apply_user_names(profile, invocation));
 	return options->with_inlined ? profile_add_inlined_frames(profile, invocation->locator) :
 				       NULL;
 }
@@ -160,18 +164,23 @@ struct error *profile_load(struct profile *profile, struct invocation *invocatio
 	return load(profile, invocation, path, options, &was_imported);
 }
 
-struct error *profile_input_open(struct profile_input *input, struct invocation *invocation,
-				 const char *path, const struct profile_options *options)
+struct error *profile_input_select(struct profile_input *input, const char *name,
+				   struct sample_filter filter, bool was_imported)
 {
-	struct sample_filter filter = options->filter;
-	bool was_imported;
-
-	TRY(load(&input->profile, invocation, path, options, &was_imported));
 	/* The import has applied it, and knew more about the threads of text than is left now. */
 	if (was_imported || input->profile.warnings.is_raised[WARNING_TEXT_HAS_NO_PID])
 		filter.pid.is_set = false;
 	return error_prefix(selection_init(&input->selection, &input->profile, &filter), "%s",
-			    path);
+			    name);
+}
+
+struct error *profile_input_open(struct profile_input *input, struct invocation *invocation,
+				 const char *path, const struct profile_options *options)
+{
+	bool was_imported;
+
+	TRY(load(&input->profile, invocation, path, options, &was_imported));
+	return profile_input_select(input, path, options->filter, was_imported);
 }
 
 void profile_input_close(struct profile_input *input)

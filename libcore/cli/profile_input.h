@@ -75,6 +75,16 @@ struct profile_input {
 MUST_CHECK struct error *profile_input_open(struct profile_input *input,
 					    struct invocation *invocation, const char *path,
 					    const struct profile_options *options);
+
+/* Its steps, for commands that set up the reading themselves. */
+MUST_CHECK struct error *profile_read_xprof(struct profile *profile, struct invocation *invocation,
+					    struct input *input,
+					    const struct mapping_options *mapping);
+MUST_CHECK struct error *profile_apply_user_names(struct profile *profile,
+						  const struct invocation *invocation);
+MUST_CHECK struct error *profile_input_select(struct profile_input *input, const char *name,
+					      struct sample_filter filter, bool was_imported);
+
 void profile_input_close(struct profile_input *input);
 
 #endif

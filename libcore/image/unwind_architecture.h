@@ -7,7 +7,7 @@
 enum {
 	MAX_UNWIND_REGISTERS = 17,
 	MAX_PRESERVED_REGISTERS = 6,
-	NO_REGISTER = UINT8_MAX,
+	NOT_UNWOUND = UINT8_MAX,
 };
 
 /*
@@ -37,7 +37,7 @@ struct unwind_architecture {
 	uint8_t program_counter; /* also the column of the return address */
 	uint8_t preserved[MAX_PRESERVED_REGISTERS];
 
-	/* By bit of perf's sample_regs_user; NO_REGISTER for one that unwinding has no use for. */
+	/* By bit of perf's sample_regs_user; NOT_UNWOUND for one that unwinding has no use for. */
 	const uint8_t *perf_registers;
 	uint8_t perf_register_count;
 	uint64_t impossible_perf_registers; /* the kernel refuses to sample these */

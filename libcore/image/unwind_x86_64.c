@@ -19,8 +19,8 @@ enum { WORD = 8, PLT_ENTRY_SIZE = 16, DIRECT_CALL_SIZE = 5, LONGEST_CALL = 7 };
 /* enum perf_event_x86_regs: the flags and six segment registers follow the instruction pointer. */
 static const uint8_t perf_registers[] = {
 	RAX,	     RBX,	  RCX,	       RDX,	    RSI,	 RDI,
-	RBP,	     RSP,	  RIP,	       NO_REGISTER, NO_REGISTER, NO_REGISTER,
-	NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, R8,		 R9,
+	RBP,	     RSP,	  RIP,	       NOT_UNWOUND, NOT_UNWOUND, NOT_UNWOUND,
+	NOT_UNWOUND, NOT_UNWOUND, NOT_UNWOUND, NOT_UNWOUND, R8,		 R9,
 	R10,	     R11,	  R12,	       R13,	    R14,	 R15,
 };
 

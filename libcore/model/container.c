@@ -220,8 +220,8 @@ static struct error *peek_section(struct input *input, const struct container_fo
 	return NULL;
 }
 
-struct error *container_read(struct input *input, const struct container_format *format,
-			     section_visitor *visit, void *context)
+static struct error *read_sections(struct input *input, const struct container_format *format,
+				   section_visitor *visit, void *context)
 {
 	struct span packed;
 
@@ -238,6 +238,19 @@ struct error *container_read(struct input *input, const struct container_format 
 	if (input_peek(input, 1).length)
 		return container_damage(format, input->name, "there are bytes after its end");
 	return input_take_error(input);
+}
+
+struct error *container_read(struct input *input, const struct container_format *format,
+			     section_visitor *visit, void *context)
+{
+	struct error *error = read_sections(input, format, visit, context);
+
+	/* The input ends only when the next section is sought, so all that was visited is sound. */
+	if (input->ending != INPUT_BYTE_BUDGET && input->ending != INPUT_TIME_BUDGET &&
+	    input->ending != INPUT_INTERRUPTED)
+		return error;
+	error_destroy(error);
+	return NULL;
 }
 
 void field_put_text(struct buffer *buffer, const char *text)

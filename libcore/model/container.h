@@ -55,7 +55,10 @@ static inline bool section_is(struct span packed, const char *tag)
 /* Returns whether the section made sense. One with an unknown tag does. */
 typedef bool section_visitor(void *context, struct span packed);
 
-/* Checks the magic, the version and every checksum, and visits each section before END. */
+/*
+ * Checks the magic, the version and every checksum, and visits each section before END. Where the
+ * input's controls stop it first, that is no error: the caller looks at `input->ending`.
+ */
 MUST_CHECK struct error *container_read(struct input *input, const struct container_format *format,
 					section_visitor *visit, void *context);
 

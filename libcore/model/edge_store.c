@@ -21,6 +21,22 @@ bool edge_is_call(const struct edge *edge)
 	return false;
 }
 
+char *edge_describe_kinds(const struct edge *edge)
+{
+	bool has_kind[SITE_KIND_COUNT] = { false };
+	struct buffer text = { 0 };
+
+	vector_for_each(site, &edge->sites)
+		has_kind[site->kind] = true;
+	for (enum site_kind kind = 0; kind < SITE_KIND_COUNT; kind++) {
+		if (!has_kind[kind])
+			continue;
+		buffer_put_text(&text, text.count ? "," : "");
+		buffer_put_text(&text, site_kind_name(kind));
+	}
+	return buffer_text(&text);
+}
+
 char *edge_function_label(const struct edge_store *store, uint32_t function)
 {
 	const char *module = edge_function_module(store, function)->name;

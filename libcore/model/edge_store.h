@@ -80,6 +80,9 @@ static inline const struct edge_module *edge_function_module(const struct edge_s
 /* False if the code shows, for every site, that the caller did not call the callee there. */
 bool edge_is_call(const struct edge *edge);
 
+/* The kinds that its sites have: "direct", or "direct,gap". The caller frees it. */
+char *edge_describe_kinds(const struct edge *edge);
+
 /* "MODULE:function", unescaped. The caller frees it. */
 char *edge_function_label(const struct edge_store *store, uint32_t function);
 

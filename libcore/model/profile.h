@@ -208,6 +208,13 @@ static inline bool function_is_nameless(const struct profile_function *function)
 	return !function->is_unknown && function->source == NAME_SOURCE_EH_FRAME;
 }
 
+/* Whether the import stopped before the end of the recording. */
+static inline bool profile_is_cut_short(const struct profile *profile)
+{
+	return profile->warnings.is_raised[WARNING_INTERRUPTED] ||
+	       profile->warnings.is_raised[WARNING_RECORDING_TRUNCATED];
+}
+
 /* The first module that is the target, or NULL. */
 const struct profile_module *profile_target(const struct profile *profile);
 

@@ -1,7 +1,7 @@
 /* Folded stacks: "root;...;leaf COUNT", with names or 0x addresses as frames. */
 #include "base/clock.h"
-#include "base/limits.h"
 #include "read/dropped_lines.h"
+#include "read/listed_stack.h"
 #include "read/readers.h"
 #include "read/script_line.h"
 
@@ -9,59 +9,26 @@
 #define MILLIONTHS UINT64_C(1000000)
 
 struct folded_reader {
-	struct attributor *attributor;
-	struct interner names;
-	id_vector numbers; /* the attributor's, for each name */
-	raw_frame_vector frames;
+	struct listed_stack stack;
 	bool has_fractions;
 	uint64_t carried; /* millionths of a sample that rounding has not yet counted */
 };
 
 static void folded_reader_deinit(struct folded_reader *reader)
 {
-	interner_deinit(&reader->names);
-	free(reader->numbers.items);
-	free(reader->frames.items);
-}
-
-/* The suffixes are those of FlameGraph's stackcollapse scripts. */
-static struct frame_description describe(struct span name)
-{
-	struct frame_description frame = { .symbol_offset = NO_ADDRESS };
-
-	if (span_strip_suffix(&name, "_[k]"))
-		frame.path = span_of(KERNEL_PATH);
-	else if (span_strip_suffix(&name, "_[j]"))
-		frame.path = span_of(JIT_WITHOUT_MAP_PATH);
-	if (name.length > 2 && (name.text[1] | 0x20) == 'x' && span_to_hex(name, &frame.address)) {
-		frame.address_kind = ADDRESS_RUNTIME;
-	} else if (name.length && !span_is(name, "[unknown]")) {
-		frame.symbol = name;
-		frame.is_bare_name = true;
-	}
-	return frame;
+	listed_stack_deinit(&reader->stack);
 }
 
 static void read_stack(struct folded_reader *reader, struct span stack)
 {
-	reader->frames.count = 0;
-	while (stack.length && reader->frames.count <= LIMIT_STACK_DEPTH) {
+	reader->stack.frames.count = 0;
+	while (stack.length) {
 		const char *separator = memrchr(stack.text, ';', stack.length);
-		struct span name = span_trim(
-			span_between(separator ? separator + 1 : stack.text, span_end(stack)));
-		uint32_t index = interner_add(&reader->names, name.text, name.length);
-		enum frame_role role =
-			reader->frames.count ? ROLE_RETURN_ADDRESS : ROLE_INSTRUCTION;
+		struct span frame =
+			span_between(separator ? separator + 1 : stack.text, span_end(stack));
 
+		listed_stack_push(&reader->stack, span_trim(frame));
 		stack.length = separator ? (size_t)(separator - stack.text) : 0;
-		if (index == reader->numbers.count) {
-			struct frame_description frame = describe(name);
-
-			vector_push(&reader->numbers,
-				    attributor_describe(reader->attributor, &frame));
-		}
-		vector_push(&reader->frames, (struct raw_frame){ reader->numbers.items[index],
-								 SPACE_DESCRIBED, role });
 	}
 }
 
@@ -103,7 +70,7 @@ static bool is_script_header(struct span line)
 struct error *read_folded(struct input *input, struct attributor *attributor)
 {
 	CLEANUP(folded_reader_deinit)
-	struct folded_reader reader = { attributor, .carried = MILLIONTHS / 2 };
+	struct folded_reader reader = { { attributor }, .carried = MILLIONTHS / 2 };
 	struct profile *profile = attributor_profile(attributor);
 	uint32_t event = profile_add_event(profile, NULL);
 	struct dropped_lines dropped = { 0 };
@@ -117,7 +84,7 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 	       input_next_line(input, &line)) {
 		struct raw_sample sample = { NO_TIME,	     NO_PERIOD,
 					     .pid = NO_TASK, .tid = NO_TASK,
-					     .event = event, .frames = &reader.frames };
+					     .event = event, .frames = &reader.stack.frames };
 		struct span stack = span_trim(line);
 
 		if (!stack.length || stack.text[0] == '#')

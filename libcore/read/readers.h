@@ -12,6 +12,7 @@ typedef struct error *stack_reader(struct input *input, struct attributor *attri
 stack_reader read_perf_data;
 stack_reader read_script_text;
 stack_reader read_folded;
+stack_reader read_addresses;
 
 /* A saved /proc/PID/maps, as the caller's own mapping. `pid` may be NO_TASK. */
 MUST_CHECK struct error *read_saved_maps(const char *path, int32_t pid,

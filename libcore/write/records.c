@@ -1,0 +1,215 @@
+#include "write/records.h"
+
+#include <errno.h>
+
+#include "analyze/edges.h"
+#include "analyze/health.h"
+
+enum { FLUSH_SIZE = 64 * 1024 };
+
+static bool is_records(struct span head)
+{
+	return span_starts_with(head, "{\"type\":\"header\"");
+}
+
+const struct output_kind records_output_kind = { "a file of xref's records", is_records };
+
+void records_deinit(struct records *records)
+{
+	free(records->pending.items);
+	free(records->frames.items);
+	free(records->threads.items);
+	free(records->events.items);
+	interner_deinit(&records->pieces);
+}
+
+void records_flush(struct records *records)
+{
+	size_t size = records->pending.count;
+
+	records->pending.count = 0;
+	if (size && !records->failure &&
+	    (fwrite(records->pending.items, 1, size, records->stream) < size ||
+	     fflush(records->stream) != 0))
+		records->failure = errno;
+}
+
+struct error *records_finish(struct records *records, const char *name)
+{
+	records_flush(records);
+	errno = records->failure;
+	return records->failure ? error_errno("cannot write %s", name) : NULL;
+}
+
+static void end_record(struct records *records)
+{
+	buffer_put_text(&records->pending, "\n");
+	if (records->pending.count >= FLUSH_SIZE)
+		records_flush(records);
+}
+
+static cJSON *record_of_type(const char *type)
+{
+	cJSON *record = json_object();
+
+	json_add_text(record, "type", type);
+	return record;
+}
+
+static void put_record(struct records *records, const cJSON *record)
+{
+	AUTO_FREE char *text = json_render(record);
+
+	buffer_put_text(&records->pending, text);
+	end_record(records);
+}
+
+void records_put_header(struct records *records, const char *source)
+{
+	AUTO_JSON cJSON *record = record_of_type("header");
+
+	json_add_schema_version(record);
+	json_add_text(record, "producer", "xref " XREF_VERSION);
+	json_add_text(record, "source", source);
+	put_record(records, record);
+}
+
+typedef void row_renderer(const struct profile *profile, uint32_t id, cJSON *object);
+
+static void render_thread(const struct profile *profile, uint32_t id, cJSON *object)
+{
+	json_add_task_id(object, "pid", profile->threads.items[id].pid);
+	json_add_task_id(object, "tid", profile->threads.items[id].tid);
+	json_add_text(object, "comm", profile->threads.items[id].comm);
+}
+
+static void render_event(const struct profile *profile, uint32_t id, cJSON *object)
+{
+	json_add_text(object, "event", profile->events.items[id].name);
+}
+
+static void render_frame(const struct profile *profile, uint32_t id, cJSON *object)
+{
+	profile_function_to_json(profile, profile->frames.items[id].function, object);
+	json_add_address(object, "va", profile->frames.items[id].va);
+}
+
+/* The row's members, without the braces around them. */
+static struct span render_members(struct records *records, uint32_t id, row_renderer *render)
+{
+	AUTO_JSON cJSON *object = json_object();
+
+	render(records->profile, id, object);
+
+	AUTO_FREE char *text = json_render(object);
+	struct span members = { text + 1, strlen(text) - 2 };
+
+	return (struct span){ interner_keep(&records->pieces, members), members.length };
+}
+
+static inline void put_members(struct records *records, rendered_rows *rows, uint32_t id,
+			       row_renderer *render)
+{
+	vector_extend_to(rows, (size_t)id + 1, 0);
+	if (!rows->items[id].text)
+		rows->items[id] = render_members(records, id, render);
+	buffer_put(&records->pending, rows->items[id].text, rows->items[id].length);
+}
+
+/* NO_TIME and NO_PERIOD are null. printf() would take longer than all the rest of a short record.
+ */
+static void put_number(struct buffer *buffer, const char *lead, uint64_t value)
+{
+	char digits[sizeof("18446744073709551615")];
+	size_t first = sizeof(digits);
+
+	buffer_put_text(buffer, lead);
+	if (value == UINT64_MAX) {
+		buffer_put_text(buffer, "null");
+		return;
+	}
+	do
+		digits[--first] = (char)('0' + value % 10);
+	while (value /= 10);
+	buffer_put(buffer, digits + first, sizeof(digits) - first);
+}
+
+struct error *records_put_sample(void *context, const struct sample *sample)
+{
+	struct records *records = context;
+	const struct stack_node *nodes = records->profile->nodes.items;
+	struct buffer *pending = &records->pending;
+
+	if (records->failure)
+		return NULL;
+	buffer_put_text(pending, "{\"type\":\"sample\",");
+	put_members(records, &records->threads, sample->thread, render_thread);
+	put_number(pending, ",\"time_ns\":", sample->time_ns);
+	buffer_put_text(pending, ",");
+	put_members(records, &records->events, sample->event, render_event);
+	put_number(pending, ",\"period\":", sample->period);
+	if (sample->count != 1)
+		put_number(pending, ",\"count\":", sample->count);
+	buffer_put_text(pending, ",\"frames\":[");
+	for (uint32_t node = sample->stack; node != NO_ID; node = nodes[node].parent) {
+		buffer_put_text(pending, "{");
+		put_members(records, &records->frames, nodes[node].frame, render_frame);
+		buffer_put_text(pending, "},");
+	}
+	pending->count -= sample->stack != NO_ID;
+	buffer_put_text(pending, "]}");
+	end_record(records);
+	return NULL;
+}
+
+void records_put_edges(struct records *records, const struct edge_store *store)
+{
+	vector_for_each(edge, &store->edges) {
+		AUTO_JSON cJSON *record = record_of_type("edge");
+
+		edge_to_json(store, edge, record);
+		put_record(records, record);
+	}
+}
+
+void records_put_summary(struct records *records, const struct selection *selection,
+			 const struct edge_store *store, bool knows_losses)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_JSON cJSON *record = record_of_type("summary");
+	CLEANUP(health_deinit) struct health health;
+
+	health_init(&health, selection);
+	json_add_text(record, "event", selection_event_name(selection));
+	json_add_u64(record, "samples", selection->total.samples);
+	if (store)
+		json_add_u64(record, "edges", store->edges.count);
+	else
+		json_add_null(record, "edges");
+	if (knows_losses)
+		json_add_u64(record, "lost", profile->lost);
+	else
+		json_add_null(record, "lost");
+	json_add_u64(record, "dropped", profile->dropped);
+	json_add_bool(record, "partial", health.is_partial);
+	json_add_bool(record, "truncated", profile_is_cut_short(profile));
+	profile_events_to_json(profile, record);
+	warning_set_add_to_json(store ? &store->warnings : &health.warnings, record);
+	put_record(records, record);
+}
+
+struct error *records_write_all(const struct selection *selection, struct locator *locator,
+				const struct output *output)
+{
+	const struct profile *profile = selection->profile;
+	CLEANUP(records_deinit) struct records records = { output->stream, profile };
+	CLEANUP(edge_store_deinit) struct edge_store store = { 0 };
+
+	records_put_header(&records,
+			   profile->sources.count ? profile->sources.items[0].format : NULL);
+	TRY(selection_for_each_sample(selection, records_put_sample, &records));
+	edges_observe(&store, selection, locator);
+	records_put_edges(&records, &store);
+	records_put_summary(&records, selection, &store, true);
+	return records_finish(&records, output_name(output));
+}

@@ -1,0 +1,57 @@
+/*
+ * JSON Lines records, as docs/script.md specifies them: a header, samples, edges and a summary.
+ *
+ * Samples are most of the bytes, and repeat the same few frames. So the text of each distinct
+ * frame, thread and event is made once, and a sample's record is copied together from those.
+ */
+#ifndef XREF_WRITE_RECORDS_H
+#define XREF_WRITE_RECORDS_H
+
+#include "analyze/selection.h"
+#include "base/output.h"
+#include "model/edge_store.h"
+
+/* Pieces of JSON by the id of what they stand for; without text until they are needed. */
+typedef VECTOR(struct span) rendered_rows;
+
+/* Set the first two members and zero the rest. The profile may still be growing. */
+struct records {
+	FILE *stream;
+	const struct profile *profile;
+	int failure; /* the errno of the first write that failed; nothing is written after it */
+
+	/* Private. */
+	struct buffer pending;
+	struct interner pieces;
+	rendered_rows frames;
+	rendered_rows threads;
+	rendered_rows events;
+};
+
+extern const struct output_kind records_output_kind;
+
+/* Discards what was not flushed. */
+void records_deinit(struct records *records);
+
+/* `source` says where the samples come from: "perf script", "dlfilter". */
+void records_put_header(struct records *records, const char *source);
+
+/* A sample_visitor, whose context is the records. It never fails: see `failure`. */
+struct error *records_put_sample(void *context, const struct sample *sample);
+
+void records_put_edges(struct records *records, const struct edge_store *store);
+
+/* `store` is NULL where no edges were asked for. The plugin cannot know what was lost. */
+void records_put_summary(struct records *records, const struct selection *selection,
+			 const struct edge_store *store, bool knows_losses);
+
+void records_flush(struct records *records);
+
+/* Flushes, and returns the first failure. `name` is the stream's. */
+MUST_CHECK struct error *records_finish(struct records *records, const char *name);
+
+/* All the records of a finished profile's selected samples. */
+MUST_CHECK struct error *records_write_all(const struct selection *selection,
+					   struct locator *locator, const struct output *output);
+
+#endif
