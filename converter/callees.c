@@ -24,7 +24,7 @@ static void print_json(struct graph_query *query, uint32_t node, const id_vector
 	AUTO_VECTOR u64_vector open_sites = find_open_sites(query->graph, node);
 	AUTO_JSON cJSON *document = json_document();
 
-	graph_node_to_json(query->graph, node, document);
+	graph_node_to_json(query, node, document);
 	graph_edges_to_json(query, edges, EDGE_CALLEE, json_add_array(document, "callees"));
 
 	cJSON *sites = json_add_array(document, "indirect_sites");

@@ -5,7 +5,7 @@ static void print_json(struct graph_query *query, uint32_t node, const id_vector
 {
 	AUTO_JSON cJSON *document = json_document();
 
-	graph_node_to_json(query->graph, node, document);
+	graph_node_to_json(query, node, document);
 	graph_edges_to_json(query, edges, EDGE_CALLER, json_add_array(document, "callers"));
 	warning_set_add_to_json(&query->warnings, document);
 	json_write(stdout, document);

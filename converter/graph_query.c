@@ -8,6 +8,8 @@
 enum { MAX_SITES_SHOWN = 4 };
 
 const struct option_spec graph_option_specs[] = {
+	{ "edges", "STORE", option_input_path_list, offsetof(struct graph_options, stores),
+	  "Add the edges that a recording observed; repeatable" },
 	{ "hints", NULL, option_flag, offsetof(struct graph_options, hints),
 	  "Guess what nameless callers and callees are" },
 	{ "json", NULL, option_flag, offsetof(struct graph_options, json), "Print JSON" },
@@ -15,6 +17,17 @@ const struct option_spec graph_option_specs[] = {
 };
 
 const struct graph_options graph_option_defaults = { 0 };
+
+static struct error *add_store(struct graph_query *query, const char *path)
+{
+	CLEANUP(edge_store_deinit) struct edge_store store = { 0 };
+
+	TRY(edge_store_load(&store, path));
+	TRY(error_prefix(call_graph_add_observed(query->graph, &store), "%s", path));
+	if (store.is_truncated)
+		warning_raise_with(&query->warnings, WARNING_STORE_TRUNCATED, "%s", path);
+	return NULL;
+}
 
 struct error *graph_query_open(struct graph_query *query, const struct invocation *invocation,
 			       const struct graph_options *options)
@@ -24,6 +37,12 @@ struct error *graph_query_open(struct graph_query *query, const struct invocatio
 		TRY(code_require_support(invocation->target));
 	query->with_hints = options->hints;
 	query->graph = call_graph_create(invocation->target);
+	vector_for_each(path, &options->stores)
+		TRY(add_store(query, *path));
+	if (query->graph->has_left_out_sites)
+		warning_raise(&query->warnings, WARNING_OBSERVED_NON_CALLS);
+	if (!code_is_supported(invocation->target))
+		warning_raise(&query->warnings, WARNING_CODE_UNSUPPORTED);
 	return NULL;
 }
 
@@ -108,10 +127,15 @@ void graph_print_edges(const struct graph_query *query, const id_vector *edges, 
 	}
 }
 
-void graph_node_to_json(struct binary_graph *graph, uint32_t node, cJSON *object)
+void graph_node_to_json(const struct graph_query *query, uint32_t node, cJSON *object)
 {
-	json_add_function(object, graph->nodes.items[node].module, call_graph_name(graph, node),
-			  graph->nodes.items[node].address);
+	const struct graph_node *found = &query->graph->nodes.items[node];
+	AUTO_FREE char *hint = hint_for(query, node);
+
+	json_add_function(object, found->module, call_graph_name(query->graph, node),
+			  found->address);
+	if (query->with_hints)
+		json_add_text(object, "hint", hint);
 }
 
 void graph_edge_to_json(const struct graph_edge *edge, cJSON *object)
@@ -139,11 +163,8 @@ void graph_edges_to_json(const struct graph_query *query, const id_vector *edges
 	vector_for_each(id, edges) {
 		const struct graph_edge *edge = &graph->edges.items[*id];
 		cJSON *object = json_add_object(array, NULL);
-		AUTO_FREE char *hint = hint_for(query, node_at(edge, end));
 
-		graph_node_to_json(graph, node_at(edge, end), object);
-		if (query->with_hints)
-			json_add_text(object, "hint", hint);
+		graph_node_to_json(query, node_at(edge, end), object);
 		graph_edge_to_json(edge, object);
 	}
 }

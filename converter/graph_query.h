@@ -31,17 +31,14 @@ void graph_query_deinit(struct graph_query *query);
 /* Warns if the function's bytes did not all decode. */
 void graph_query_check_decoding(struct graph_query *query, uint32_t node);
 
-/* Which end of an edge a list is about. */
-enum edge_end { EDGE_CALLER, EDGE_CALLEE };
-
 /* "0xADDRESS NAME", escaped, with the module in front of a name that is not the target's. */
 void graph_print_node(struct binary_graph *graph, uint32_t node);
 
 /* A line each: the label, the function at `end`, the sites and the samples. */
 void graph_print_edges(const struct graph_query *query, const id_vector *edges, enum edge_end end);
 
-/* The members of a function object. */
-void graph_node_to_json(struct binary_graph *graph, uint32_t node, cJSON *object);
+/* The members of a function object, and "hint" if hints were asked for. */
+void graph_node_to_json(const struct graph_query *query, uint32_t node, cJSON *object);
 
 /* "label", "samples" and "sites". */
 void graph_edge_to_json(const struct graph_edge *edge, cJSON *object);

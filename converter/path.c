@@ -12,22 +12,22 @@ static void print_json(struct graph_query *query, const struct path *path)
 	struct binary_graph *graph = query->graph;
 	AUTO_JSON cJSON *document = json_document();
 
-	graph_node_to_json(graph, path->from, json_add_object(document, "from"));
-	graph_node_to_json(graph, path->to, json_add_object(document, "to"));
+	graph_node_to_json(query, path->from, json_add_object(document, "from"));
+	graph_node_to_json(query, path->to, json_add_object(document, "to"));
 	json_add_bool(document, "found", path->edges.count > 0);
 
 	cJSON *functions = json_add_array(document, "path");
 	cJSON *edges = json_add_array(document, "edges");
 
 	if (path->edges.count)
-		graph_node_to_json(graph, path->from, json_add_object(functions, NULL));
+		graph_node_to_json(query, path->from, json_add_object(functions, NULL));
 	vector_for_each(id, &path->edges) {
 		const struct graph_edge *edge = &graph->edges.items[*id];
 		cJSON *object = json_add_object(edges, NULL);
 
-		graph_node_to_json(graph, edge->callee, json_add_object(functions, NULL));
-		graph_node_to_json(graph, edge->caller, json_add_object(object, "caller"));
-		graph_node_to_json(graph, edge->callee, json_add_object(object, "callee"));
+		graph_node_to_json(query, edge->callee, json_add_object(functions, NULL));
+		graph_node_to_json(query, edge->caller, json_add_object(object, "caller"));
+		graph_node_to_json(query, edge->callee, json_add_object(object, "callee"));
 		graph_edge_to_json(edge, object);
 	}
 	warning_set_add_to_json(&query->warnings, document);

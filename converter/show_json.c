@@ -69,7 +69,8 @@ void show_print_json(struct description *description)
 	struct binary_graph *graph = description->query.graph;
 	AUTO_JSON cJSON *document = json_document();
 
-	graph_node_to_json(graph, description->node, document);
+	json_add_function(document, "target", call_graph_name(graph, description->node),
+			  description->function->start);
 	json_add_u64(document, "size", description->function->end - description->function->start);
 	json_add_text(document, "source", name_source_name(description->function->source));
 	json_add_text(document, "hint", description->hint);

@@ -52,24 +52,39 @@ const char *call_graph_name(struct binary_graph *graph, uint32_t node)
 	return found->name;
 }
 
+static const char *keep(struct binary_graph *graph, const char *text)
+{
+	return text ? interner_keep(&graph->strings, span_of(text)) : NULL;
+}
+
+static uint32_t node_key(struct binary_graph *graph, const char *module, const char *name,
+			 uint64_t address)
+{
+	uint64_t fields[] = { (uintptr_t)keep(graph, module), (uintptr_t)keep(graph, name),
+			      address };
+
+	return interner_add(&graph->strings, fields, sizeof(fields));
+}
+
 uint32_t call_graph_add_node(struct binary_graph *graph, const char *module, const char *name,
 			     uint64_t address)
 {
-	uint32_t module_id = module ? interner_add_string(&graph->strings, module) : NO_ID;
-	uint32_t name_id = interner_add_string(&graph->strings, name);
-	uint64_t fields[] = { id_pair(module_id, name_id), address };
-	uint32_t key = interner_add(&graph->strings, fields, sizeof(fields));
-	uint32_t node = id_map_get_or_put(&graph->nodes_by_name, key, (uint32_t)graph->nodes.count);
+	uint32_t node =
+		id_map_get_or_put(&graph->nodes_by_name, node_key(graph, module, name, address),
+				  (uint32_t)graph->nodes.count);
 
 	if (node == graph->nodes.count)
-		vector_push(
-			&graph->nodes,
-			(struct graph_node){
-				.module = module ? interner_get(&graph->strings, module_id) : NULL,
-				.name = interner_get(&graph->strings, name_id),
-				.address = address,
-			});
+		vector_push(&graph->nodes, (struct graph_node){ .module = keep(graph, module),
+								.name = keep(graph, name),
+								.address = address });
 	return node;
+}
+
+void call_graph_place_import(struct binary_graph *graph, uint32_t import, const char *module,
+			     const char *name, uint64_t address)
+{
+	id_map_get_or_put(&graph->nodes_by_name, node_key(graph, module, name, address), import);
+	graph->nodes.items[import].module = keep(graph, module);
 }
 
 static uint32_t import_node(struct binary_graph *graph, const char *symbol)
@@ -151,7 +166,7 @@ struct graph_edge *call_graph_edge(struct binary_graph *graph, uint32_t caller, 
 	return edge_between(graph, caller, callee);
 }
 
-static uint32_t node_behind_stub(struct binary_graph *graph, const struct function *function)
+uint32_t call_graph_node_for(struct binary_graph *graph, const struct function *function)
 {
 	uint32_t node = NO_ID;
 
@@ -206,7 +221,7 @@ struct error *call_graph_find(struct binary_graph *graph, const char *text, uint
 	struct error *error = function_query(code_image_binary(graph->image), text, &function);
 
 	if (!error) {
-		*node = node_behind_stub(graph, function);
+		*node = call_graph_node_for(graph, function);
 		return NULL;
 	}
 	*node = find_import(graph, text);

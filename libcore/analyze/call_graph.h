@@ -8,7 +8,7 @@
 #ifndef XREF_ANALYZE_CALL_GRAPH_H
 #define XREF_ANALYZE_CALL_GRAPH_H
 
-#include "code/call_check.h"
+#include "model/edge_store.h"
 
 struct graph_node {
 	const struct function *function; /* NULL for all but the binary's own */
@@ -44,6 +44,7 @@ struct binary_graph {
 	struct code_image *image;
 	VECTOR(struct graph_node) nodes; /* the function table's come first, in its order */
 	VECTOR(struct graph_edge) edges;
+	bool has_left_out_sites; /* observed ones that are no calls */
 
 	/* Private. */
 	struct interner strings;
@@ -56,6 +57,10 @@ struct binary_graph *call_graph_create(struct binary *binary);
 void call_graph_destroy(struct binary_graph *graph);
 DEFINE_CLEANUP(struct binary_graph *, call_graph_destroy)
 
+/* Refuses a store that was made from another build. The graph keeps nothing of `store`. */
+MUST_CHECK struct error *call_graph_add_observed(struct binary_graph *graph,
+						 const struct edge_store *store);
+
 /* As function_query(), and also an import or an observed function of another module by name. */
 MUST_CHECK struct error *call_graph_find(struct binary_graph *graph, const char *text,
 					 uint32_t *node);
@@ -63,12 +68,19 @@ MUST_CHECK struct error *call_graph_find(struct binary_graph *graph, const char 
 /* As shown. It lives as long as the graph. */
 const char *call_graph_name(struct binary_graph *graph, uint32_t node);
 
+/* The node of one of the binary's functions; for a PLT stub, that of where it leads. */
+uint32_t call_graph_node_for(struct binary_graph *graph, const struct function *function);
+
 /* Where a call or jump leads; NO_ID if it is open. */
 uint32_t call_graph_node_of(struct binary_graph *graph, const struct destination *to);
 
 /* A node for something that is not one of the binary's functions. `module` may be NULL. */
 uint32_t call_graph_add_node(struct binary_graph *graph, const char *module, const char *name,
 			     uint64_t address);
+
+/* Says which function of another module an import is, so that both are one node from now on. */
+void call_graph_place_import(struct binary_graph *graph, uint32_t import, const char *module,
+			     const char *name, uint64_t address);
 
 /* Finds the edge or adds it, with the caller's static edges in place. */
 struct graph_edge *call_graph_edge(struct binary_graph *graph, uint32_t caller, uint32_t callee);

@@ -37,6 +37,9 @@ struct edge_site {
 	enum site_kind kind;
 };
 
+/* Which end of its edges a list is about. */
+enum edge_end { EDGE_CALLER, EDGE_CALLEE };
+
 struct edge {
 	uint32_t caller;
 	uint32_t callee;

@@ -1,0 +1,219 @@
+/* profile callers and profile callees, which differ only in the end of the edges that they list. */
+#include <inttypes.h>
+
+#include "analyze/function_choice.h"
+#include "analyze/health.h"
+#include "analyze/neighbours.h"
+#include "base/escape.h"
+#include "cli/profile_input.h"
+#include "code/hint.h"
+#include "commands.h"
+
+enum { MAX_SITES_SHOWN = 5 };
+
+struct neighbour_options {
+	enum edge_end end;
+	uint64_t top;
+	bool hints;
+	bool json;
+	struct profile_options input;
+};
+
+struct ranking {
+	const struct neighbour_options *options;
+	const struct selection *selection;
+	struct profile_code code;
+	struct health health;
+	uint32_t function;
+	struct neighbours neighbours;
+	size_t shown_count;
+};
+
+static void ranking_deinit(struct ranking *ranking)
+{
+	neighbours_deinit(&ranking->neighbours);
+	health_deinit(&ranking->health);
+	profile_code_deinit(&ranking->code);
+}
+
+static const char *title_of(const struct ranking *ranking)
+{
+	return ranking->options->end == EDGE_CALLER ? "callers" : "callees";
+}
+
+static char *hint_for(struct ranking *ranking, uint32_t function)
+{
+	return ranking->options->hints ? profile_code_hint(&ranking->code, function) : NULL;
+}
+
+static double share_of(const struct ranking *ranking, struct amount part, struct amount whole)
+{
+	return amount_share(part, whole, ranking->selection->weighting);
+}
+
+static void add_function(struct ranking *ranking, uint32_t function, cJSON *object)
+{
+	AUTO_FREE char *hint = hint_for(ranking, function);
+
+	profile_function_to_json(ranking->selection->profile, function, object);
+	if (ranking->options->hints)
+		json_add_text(object, "hint", hint);
+}
+
+static void print_json(struct ranking *ranking)
+{
+	const struct neighbours *neighbours = &ranking->neighbours;
+	AUTO_JSON cJSON *document = json_document();
+
+	add_function(ranking, ranking->function, document);
+	json_add_text(document, "event", selection_event_name(ranking->selection));
+	json_add_u64(document, "samples", ranking->selection->total.samples);
+	json_add_u64(document, "self", neighbours->self.samples);
+	json_add_u64(document, "total", neighbours->total.samples);
+	warning_set_add_to_json(&ranking->health.warnings, document);
+
+	cJSON *rows = json_add_array(document, title_of(ranking));
+
+	for (size_t i = 0; i < ranking->shown_count; i++) {
+		const struct neighbour *row = &neighbours->rows.items[i];
+		cJSON *object = json_add_object(rows, NULL);
+
+		add_function(ranking, row->function, object);
+		json_add_u64(object, "samples", row->amount.samples);
+		json_add_u64(object, "weight", row->amount.weight);
+		json_add_double(object, "share", share_of(ranking, row->amount, neighbours->total));
+		edge_sites_to_json(&row->edge, object);
+	}
+	json_write(stdout, document);
+}
+
+static void print_function(struct ranking *ranking, uint32_t function)
+{
+	AUTO_FREE char *label = profile_function_label(ranking->selection->profile, function);
+	AUTO_FREE char *hint = hint_for(ranking, function);
+
+	write_escaped(stdout, label);
+	write_hint(stdout, hint);
+	putchar('\n');
+}
+
+static void print_sites(const struct edge *edge)
+{
+	for (size_t i = 0; i < MIN(edge->sites.count, (size_t)MAX_SITES_SHOWN); i++) {
+		const struct edge_site *site = &edge->sites.items[i];
+
+		printf("%19" PRIu64 "   %s", site->samples, site_kind_name(site->kind));
+		if (site->call_address != NO_ADDRESS)
+			printf(" @0x%" PRIx64, site->call_address);
+		else if (site->return_address != NO_ADDRESS)
+			printf(", returning to 0x%" PRIx64, site->return_address);
+		putchar('\n');
+	}
+	if (edge->sites.count > MAX_SITES_SHOWN)
+		printf("%22sand %zu more sites\n", "", edge->sites.count - MAX_SITES_SHOWN);
+}
+
+static void print_text(struct ranking *ranking)
+{
+	const struct neighbours *neighbours = &ranking->neighbours;
+
+	printf("%s of ", title_of(ranking));
+	print_function(ranking, ranking->function);
+	printf("%" PRIu64 " of %" PRIu64 " samples (%.2f%%) pass through it, and %" PRIu64
+	       " end in it; shares are of the former\n",
+	       neighbours->total.samples, ranking->selection->total.samples,
+	       share_of(ranking, neighbours->total, ranking->selection->total),
+	       neighbours->self.samples);
+	for (size_t i = 0; i < ranking->shown_count; i++) {
+		const struct neighbour *row = &neighbours->rows.items[i];
+
+		printf("%7.2f%% %10" PRIu64 " ", share_of(ranking, row->amount, neighbours->total),
+		       row->amount.samples);
+		print_function(ranking, row->function);
+		print_sites(&row->edge);
+	}
+	if (!neighbours->rows.count)
+		printf("no stack shows its %s\n", title_of(ranking));
+	warning_set_write(&ranking->health.warnings, stdout);
+}
+
+static void warn_of_non_calls(struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->shown_count; i++) {
+		vector_for_each(site, &ranking->neighbours.rows.items[i].edge.sites) {
+			if (!site_kind_is_call(site->kind))
+				warning_raise(&ranking->health.warnings,
+					      WARNING_NEIGHBOURS_NOT_CALLS);
+		}
+	}
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct neighbour_options *options = parsed;
+	const char *path = invocation->operands.items[0];
+	CLEANUP(profile_input_close) struct profile_input input = { 0 };
+	CLEANUP(ranking_deinit)
+	struct ranking ranking = { options,
+				   &input.selection,
+				   { &input.profile, invocation->locator } };
+
+	TRY(profile_input_open(&input, invocation, path, &options->input));
+	TRY(error_prefix(profile_choose_function(&input.profile, invocation->operands.items[1],
+						 &ranking.function),
+			 "%s", path));
+	health_init(&ranking.health, &input.selection);
+	ranking.neighbours =
+		neighbours_of(&input.selection, &ranking.code, ranking.function, options->end);
+	ranking.shown_count = ranking.neighbours.rows.count;
+	if (options->top && options->top < ranking.shown_count)
+		ranking.shown_count = (size_t)options->top;
+	warn_of_non_calls(&ranking);
+	(options->json ? print_json : print_text)(&ranking);
+	return NULL;
+}
+
+#define FIELD(member) offsetof(struct neighbour_options, member)
+
+static const struct option_spec specs[] = {
+	{ "top", "N", option_number, FIELD(top), "Show this many rows (default 30; 0 for all)" },
+	{ "hints", NULL, option_flag, FIELD(hints), "Guess what nameless functions are" },
+	{ "json", NULL, option_flag, FIELD(json), "Print JSON" },
+	{ 0 },
+};
+
+#define OPTION_GROUPS \
+	{ \
+		{ specs }, FILTER_GROUP(struct neighbour_options, input), \
+			MAPPING_GROUP(struct neighbour_options, input), \
+			FORMAT_GROUP(struct neighbour_options, input) \
+	}
+
+static const struct neighbour_options callers_defaults = { .end = EDGE_CALLER, .top = 30 };
+static const struct neighbour_options callees_defaults = { .end = EDGE_CALLEE, .top = 30 };
+
+const struct command profile_callers_command = {
+	.name = "profile callers",
+	.summary = "Rank a function's callers by samples",
+	.description =
+		"Ranks the functions that stand right above FN in the stacks of FILE. Each call "
+		"site is checked against the code, which tells a real caller from a missing frame.",
+	.example = "xref profile callers perf.data fn_2bd840 --hints",
+	.operands = "FILE FN",
+	.groups = OPTION_GROUPS,
+	COMMAND_DEFAULTS(callers_defaults),
+	.run = run,
+};
+
+const struct command profile_callees_command = {
+	.name = "profile callees",
+	.summary = "Rank a function's callees by samples",
+	.description =
+		"Ranks the functions that stand right below FN in the stacks of FILE, with the "
+		"kind of each call site. It shows where calls through pointers really went.",
+	.example = "xref profile callees app.xprof main",
+	.operands = "FILE FN",
+	.groups = OPTION_GROUPS,
+	COMMAND_DEFAULTS(callees_defaults),
+	.run = run,
+};
