@@ -47,7 +47,8 @@ endif
 CORE := $(BUILD)/lib/libcore.a
 
 CONVERTER_OBJECTS := $(call objects_of,$(call sources_in,converter))
-SCRIPT_OBJECTS := $(call objects_of,$(filter-out %/main.c %/plugin.c,$(call sources_in,perf-script-ext)))
+SCRIPT_OBJECTS := $(call objects_of,$(filter-out %/main.c %/plugin.c,$(wildcard perf-script-ext/*.c)))
+PLUGIN_OBJECTS := $(call objects_of,perf-script-ext/plugin.c $(call sources_in,perf-script-ext/dlfilter))
 LIVE_OBJECTS := $(call objects_of,$(filter-out tracer/main.c,$(call sources_in,tracer)))
 BPF_SOURCES := $(wildcard tracer/bpf/*.bpf.c)
 BPF_SKELETONS := $(patsubst tracer/bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(BPF_SOURCES))
@@ -106,7 +107,7 @@ $(BUILD)/bin/xref-script: $(BUILD)/obj/perf-script-ext/main.o $(SCRIPT_OBJECTS) 
 	$(call say,LINK)
 	$(call link)
 
-$(BUILD)/lib/xref.so: $(BUILD)/obj/perf-script-ext/plugin.o $(SCRIPT_OBJECTS) $(CORE) perf-script-ext/plugin.map
+$(BUILD)/lib/xref.so: $(PLUGIN_OBJECTS) $(SCRIPT_OBJECTS) $(CORE) perf-script-ext/plugin.map
 	$(call say,LINK)
 	$(call link,-shared -Xlinker --version-script=perf-script-ext/plugin.map)
 

@@ -5,7 +5,6 @@
 #include "read/perf_sample.h"
 
 enum {
-	DEFAULT_MAX_STACK = 127,
 	KSYMBOL_UNREGISTER = 1,
 	/* Far more than a thread takes between two returns to user space. */
 	MAX_DEFERRED_SAMPLES = 4096,
@@ -42,44 +41,13 @@ bool perf_decoder_wants(uint32_t type)
 	return type < 32 && (wanted >> type & 1);
 }
 
-static enum call_graph call_graph_of(const struct perf_event *event)
-{
-	if ((event->sample_type & SAMPLE_BRANCH_STACK) &&
-	    (event->branch_sample_type & BRANCH_CALL_STACK))
-		return CALL_GRAPH_LBR;
-	if ((event->sample_type & SAMPLE_STACK_USER) && (event->sample_type & SAMPLE_REGS_USER) &&
-	    (event->excludes_user_callchain || !(event->sample_type & SAMPLE_CALLCHAIN)))
-		return CALL_GRAPH_DWARF;
-	return event->sample_type & SAMPLE_CALLCHAIN ? CALL_GRAPH_FRAME_POINTERS : CALL_GRAPH_NONE;
-}
-
-static uint32_t add_event_row(struct profile *profile, const struct perf_event *event)
-{
-	AUTO_FREE char *name = perf_event_name(event);
-	size_t count = profile->events.count;
-	uint32_t id = profile_add_event(profile, name);
-
-	/* Two events can have one name, and are not added together for that. */
-	for (unsigned int number = 2; id != count; number++) {
-		AUTO_FREE char *numbered = xasprintf("%s#%u", name, number);
-
-		id = profile_add_event(profile, numbered);
-	}
-
-	struct profile_event *row = &profile->events.items[id];
-
-	*(event->uses_frequency ? &row->frequency : &row->fixed_period) =
-		event->period_or_frequency;
-	row->call_graph = (uint8_t)call_graph_of(event);
-	return id;
-}
-
 /* As late as possible, because a pipe names its events after it declares them. */
 static void add_event_rows(struct perf_decoder *decoder)
 {
 	vector_for_each(event, &decoder->events.events) {
 		if (event->row == NO_ID)
-			event->row = add_event_row(attributor_profile(decoder->attributor), event);
+			event->row =
+				perf_event_add_row(event, attributor_profile(decoder->attributor));
 	}
 }
 
@@ -93,11 +61,7 @@ static void drop(struct perf_decoder *decoder, const char *cause)
 
 static enum frame_space space_of(const struct perf_record *record)
 {
-	unsigned int mode = record->misc & MISC_CPUMODE_MASK;
-
-	if (mode == MISC_KERNEL)
-		return SPACE_KERNEL;
-	return mode <= MISC_USER ? SPACE_USER : SPACE_FOREIGN;
+	return perf_space_of_mode(record->misc & MISC_CPUMODE_MASK);
 }
 
 /* Ends the wait of one thread's samples, or of all if `tid` is NULL. `chain` is for `cookie`. */
@@ -156,7 +120,7 @@ static struct error *decode_deferred_chain(struct perf_decoder *decoder, struct 
 static struct error *decode_sample(struct perf_decoder *decoder, const struct perf_record *record)
 {
 	const struct perf_event *event = perf_events_of_record(&decoder->events, record);
-	raw_frame_vector *frames = &decoder->frames;
+	struct raw_sample raw = { .frames = &decoder->frames };
 	struct perf_sample sample;
 	uint64_t cookie;
 
@@ -167,31 +131,7 @@ static struct error *decode_sample(struct perf_decoder *decoder, const struct pe
 	}
 	if (event->row == NO_ID)
 		add_event_rows(decoder);
-	frames->count = 0;
-
-	enum call_graph call_graph = call_graph_of(event);
-	bool is_deferred = perf_chain_to_frames(sample.chain, space_of(record), frames, &cookie);
-	struct raw_sample raw = {
-		.time_ns = sample.time_ns,
-		.period = sample.period,
-		.count = 1,
-		.pid = sample.pid,
-		.tid = sample.tid,
-		.event = event->row,
-		.frames = frames,
-	};
-
-	if (call_graph == CALL_GRAPH_FRAME_POINTERS &&
-	    frames->count == (event->max_stack ? event->max_stack : DEFAULT_MAX_STACK))
-		raw.truncation = TRUNCATION_DEPTH_LIMIT;
-	/* A deferred chain starts with the user address itself. */
-	if (!(is_deferred && space_of(record) == SPACE_USER))
-		perf_frames_start_at(sample.ip, space_of(record), frames);
-	if (call_graph == CALL_GRAPH_LBR)
-		perf_branches_to_frames(sample.branches, frames);
-	if (call_graph == CALL_GRAPH_DWARF && sample.has_user_state)
-		raw.user = &sample.user;
-	if (is_deferred && !raw.user)
+	if (perf_sample_to_raw(event, &sample, space_of(record), &raw, &cookie))
 		return defer(decoder, &raw, cookie);
 	return attributor_add_sample(decoder->attributor, &raw);
 }

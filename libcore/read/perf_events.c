@@ -179,3 +179,35 @@ uint64_t perf_events_time_of(const struct perf_events *events, const struct perf
 	return word_from_end(
 		record, fields & (SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER));
 }
+
+enum call_graph perf_event_call_graph(const struct perf_event *event)
+{
+	if ((event->sample_type & SAMPLE_BRANCH_STACK) &&
+	    (event->branch_sample_type & BRANCH_CALL_STACK))
+		return CALL_GRAPH_LBR;
+	if ((event->sample_type & SAMPLE_STACK_USER) && (event->sample_type & SAMPLE_REGS_USER) &&
+	    (event->excludes_user_callchain || !(event->sample_type & SAMPLE_CALLCHAIN)))
+		return CALL_GRAPH_DWARF;
+	return event->sample_type & SAMPLE_CALLCHAIN ? CALL_GRAPH_FRAME_POINTERS : CALL_GRAPH_NONE;
+}
+
+uint32_t perf_event_add_row(const struct perf_event *event, struct profile *profile)
+{
+	AUTO_FREE char *name = perf_event_name(event);
+	size_t count = profile->events.count;
+	uint32_t id = profile_add_event(profile, name);
+
+	/* Two events can have one name, and are not added together for that. */
+	for (unsigned int number = 2; id != count; number++) {
+		AUTO_FREE char *numbered = xasprintf("%s#%u", name, number);
+
+		id = profile_add_event(profile, numbered);
+	}
+
+	struct profile_event *row = &profile->events.items[id];
+
+	*(event->uses_frequency ? &row->frequency : &row->fixed_period) =
+		event->period_or_frequency;
+	row->call_graph = (uint8_t)perf_event_call_graph(event);
+	return id;
+}

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/id_map.h"
 #include "base/vector.h"
+#include "model/profile.h"
 #include "read/perf_format.h"
 
 /* What xref needs of a struct perf_event_attr. */
@@ -42,6 +43,11 @@ void perf_event_set_name(struct perf_event *event, struct span name);
 
 /* The recording's name for it, or the one that perf would make up. The caller frees it. */
 char *perf_event_name(const struct perf_event *event);
+
+enum call_graph perf_event_call_graph(const struct perf_event *event);
+
+/* Adds the event to the profile, and returns what belongs in `row`. */
+uint32_t perf_event_add_row(const struct perf_event *event, struct profile *profile);
 
 /* NULL if there is none. */
 struct perf_event *perf_events_with_id(const struct perf_events *events, uint64_t id);

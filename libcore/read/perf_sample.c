@@ -1,6 +1,7 @@
 #include "read/perf_sample.h"
 
 enum { WORD = sizeof(uint64_t), BRANCH_SIZE = 3 * WORD, REGISTERS_NONE = 0, REGISTERS_64_BIT = 2 };
+enum { DEFAULT_MAX_STACK = 127 };
 
 static void skip_words(struct cursor *cursor, uint64_t fields)
 {
@@ -123,7 +124,8 @@ bool perf_chain_to_frames(struct cursor chain, enum frame_space space, raw_frame
 	return is_deferred;
 }
 
-void perf_frames_start_at(uint64_t ip, enum frame_space space, raw_frame_vector *frames)
+/* Makes the sample's own address the leaf, as it is for perf report. It may be NO_ADDRESS. */
+static void start_frames_at(uint64_t ip, enum frame_space space, raw_frame_vector *frames)
 {
 	struct raw_frame leaf = { ip, space, ROLE_INSTRUCTION };
 
@@ -139,7 +141,8 @@ void perf_frames_start_at(uint64_t ip, enum frame_space space, raw_frame_vector 
 	frames->items[0] = leaf;
 }
 
-void perf_branches_to_frames(struct cursor branches, raw_frame_vector *frames)
+/* Replaces the user callers in `frames` with those of an LBR call stack. */
+static void branches_to_frames(struct cursor branches, raw_frame_vector *frames)
 {
 	size_t kernel_depth = 0;
 
@@ -156,4 +159,43 @@ void perf_branches_to_frames(struct cursor branches, raw_frame_vector *frames)
 			vector_push(frames, (struct raw_frame){ to, SPACE_USER, ROLE_INSTRUCTION });
 		vector_push(frames, (struct raw_frame){ from, SPACE_USER, ROLE_CALL_SITE });
 	}
+}
+
+enum frame_space perf_space_of_mode(unsigned int mode)
+{
+	if (mode == MISC_KERNEL)
+		return SPACE_KERNEL;
+	return mode <= MISC_USER ? SPACE_USER : SPACE_FOREIGN;
+}
+
+bool perf_sample_to_raw(const struct perf_event *event, const struct perf_sample *sample,
+			enum frame_space space, struct raw_sample *raw, uint64_t *cookie)
+{
+	enum call_graph call_graph = perf_event_call_graph(event);
+	raw_frame_vector *frames = raw->frames;
+
+	*raw = (struct raw_sample){
+		.time_ns = sample->time_ns,
+		.period = sample->period,
+		.count = 1,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.event = event->row,
+		.frames = frames,
+	};
+	frames->count = 0;
+
+	bool is_deferred = perf_chain_to_frames(sample->chain, space, frames, cookie);
+
+	if (call_graph == CALL_GRAPH_FRAME_POINTERS &&
+	    frames->count == (event->max_stack ? event->max_stack : DEFAULT_MAX_STACK))
+		raw->truncation = TRUNCATION_DEPTH_LIMIT;
+	/* A deferred chain starts with the user address itself. */
+	if (!(is_deferred && space == SPACE_USER))
+		start_frames_at(sample->ip, space, frames);
+	if (call_graph == CALL_GRAPH_LBR)
+		branches_to_frames(sample->branches, frames);
+	if (call_graph == CALL_GRAPH_DWARF && sample->has_user_state)
+		raw->user = &sample->user;
+	return is_deferred && !raw->user;
 }

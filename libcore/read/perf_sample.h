@@ -29,10 +29,14 @@ bool perf_sample_parse(const struct perf_event *event, const struct perf_record 
 bool perf_chain_to_frames(struct cursor chain, enum frame_space space, raw_frame_vector *frames,
 			  uint64_t *cookie);
 
-/* Makes the sample's own address the leaf, as it is for perf report. It may be NO_ADDRESS. */
-void perf_frames_start_at(uint64_t ip, enum frame_space space, raw_frame_vector *frames);
+/* `mode` is a record's CPU mode. */
+enum frame_space perf_space_of_mode(unsigned int mode);
 
-/* Replaces the user callers in `frames` with those of an LBR call stack. */
-void perf_branches_to_frames(struct cursor branches, raw_frame_vector *frames);
+/*
+ * Fills `raw`, of which only `frames` must be set, and which then points into `sample`. Returns
+ * whether its user frames are yet to come, in the record that has `cookie`.
+ */
+bool perf_sample_to_raw(const struct perf_event *event, const struct perf_sample *sample,
+			enum frame_space space, struct raw_sample *raw, uint64_t *cookie);
 
 #endif

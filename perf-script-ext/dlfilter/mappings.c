@@ -1,0 +1,158 @@
+#include "mappings.h"
+
+#include "abi.h"
+#include "base/file.h"
+
+/* No machine that perf runs on has smaller ones. */
+#define PAGE_BYTES UINT64_C(4096)
+
+struct update {
+	struct learnt_mappings *mappings;
+	struct process_regions *process;
+	struct attributor *attributor;
+	void *perf;
+	int32_t pid;
+};
+
+void learnt_mappings_deinit(struct learnt_mappings *mappings)
+{
+	vector_for_each(process, &mappings->processes) {
+		id_map_deinit(&process->by_page);
+		free(process->regions.items);
+	}
+	free(mappings->processes.items);
+	free(mappings->regions.items);
+	id_map_deinit(&mappings->processes_by_pid);
+	interner_deinit(&mappings->paths);
+}
+
+static struct region region_of(const struct dlfilter_location *location, uint64_t address)
+{
+	if (!location->path || location->is_in_kernel)
+		return (struct region){ 0 };
+	return (struct region){ location->path, address - location->offset,
+				identity_from_build_id(location->build_id,
+						       location->build_id_size) };
+}
+
+static bool is_same_region(const struct region *known, const struct region *found)
+{
+	if (known->is_forgotten || known->delta != found->delta || !known->path != !found->path)
+		return false;
+	return !known->path ||
+	       (strcmp(known->path, found->path) == 0 &&
+		memcmp(&known->build_id, &found->build_id, sizeof(found->build_id)) == 0);
+}
+
+static uint32_t add_region(const struct update *update, struct region region)
+{
+	struct learnt_mappings *mappings = update->mappings;
+
+	vector_for_each(id, &update->process->regions) {
+		if (is_same_region(&mappings->regions.items[*id], &region))
+			return *id;
+	}
+	if (region.path)
+		region.path = interner_keep(&mappings->paths, span_of(region.path));
+	vector_push(&update->process->regions, (uint32_t)mappings->regions.count);
+	vector_push(&mappings->regions, region);
+	return (uint32_t)mappings->regions.count - 1;
+}
+
+/* perf names anonymous memory after the file that may describe it. */
+static bool is_jit_map(const char *path)
+{
+	return starts_with(path_base_name(path), "perf-") && span_ends_with(span_of(path), ".map");
+}
+
+static void announce(const struct update *update, const struct region *region, uint64_t start,
+		     uint64_t size)
+{
+	const char *path = region->path ? region->path : "[unknown]";
+
+	attributor_map(update->attributor,
+		       &(struct map_event){ .pid = update->pid,
+					    .start = start,
+					    .size = size,
+					    .offset = start - region->delta,
+					    .path = span_of(is_jit_map(path) ? "//anon" : path),
+					    .build_id = region->build_id,
+					    .is_executable = region->path != NULL });
+}
+
+/* `perf inject --jit` makes a file for each function, and many of those share a page. */
+static bool is_injected(const struct region *region)
+{
+	return region->path && starts_with(path_base_name(region->path), "jitted-");
+}
+
+/* Single addresses share the map of pages, whose keys all have their low bits clear. */
+static void learn_address(const struct update *update, const struct region *found, uint64_t address)
+{
+	struct id_map *known = &update->process->by_page;
+	uint32_t path = interner_add_string(&update->mappings->paths, found->path);
+
+	if (id_map_get(known, address << 1 | 1) == path)
+		return;
+	id_map_put(known, address << 1 | 1, path);
+	announce(update, found, address, 1);
+}
+
+/* `id` is the region that the address's page was last seen in, or NO_ID. */
+static void ask_about(const struct update *update, uint64_t address, uint32_t id)
+{
+	struct learnt_mappings *mappings = update->mappings;
+	uint64_t page = address & -PAGE_BYTES;
+	CLEANUP(dlfilter_answer_release) struct dlfilter_answer answer;
+
+	dlfilter_ask(&answer, update->perf, address);
+
+	struct region found = region_of(&answer.location, address);
+
+	if (id == NO_ID || !is_same_region(&mappings->regions.items[id], &found)) {
+		if (id != NO_ID)
+			mappings->regions.items[id].is_forgotten = true;
+		if (is_injected(&found)) {
+			learn_address(update, &found, address);
+			return;
+		}
+		/* Walks through code without frame pointers yield endless unmapped addresses. */
+		if (id == NO_ID && !found.path)
+			return;
+		id = add_region(update, found);
+		id_map_put(&update->process->by_page, page, id);
+		announce(update, &found, page, PAGE_BYTES);
+	}
+	/* That one page is empty says nothing of another. */
+	if (found.path)
+		mappings->regions.items[id].confirmed_for = mappings->sample_number;
+}
+
+static struct process_regions *process_of(struct learnt_mappings *mappings, int32_t pid)
+{
+	uint32_t index = id_map_get_or_put(&mappings->processes_by_pid, (uint32_t)pid,
+					   (uint32_t)mappings->processes.count);
+
+	vector_extend_to(&mappings->processes, (size_t)index + 1, 0);
+	return &mappings->processes.items[index];
+}
+
+void learnt_mappings_update(struct learnt_mappings *mappings, struct attributor *attributor,
+			    void *perf, const struct raw_sample *sample)
+{
+	struct update update = { mappings, process_of(mappings, sample->pid), attributor, perf,
+				 sample->pid };
+
+	mappings->sample_number++;
+	vector_for_each(frame, sample->frames) {
+		if (frame->space != SPACE_USER)
+			continue;
+
+		uint64_t address = frame->address - (frame->role == ROLE_RETURN_ADDRESS);
+		uint32_t id = id_map_get(&update.process->by_page, address & -PAGE_BYTES);
+
+		if (id == NO_ID ||
+		    mappings->regions.items[id].confirmed_for != mappings->sample_number)
+			ask_about(&update, address, id);
+	}
+}

@@ -1,0 +1,105 @@
+#include "reader.h"
+
+#include "read/perf_sample.h"
+
+void dlfilter_reader_deinit(struct dlfilter_reader *reader)
+{
+	vector_for_each(event, &reader->events)
+		free(event->name);
+	free(reader->events.items);
+	free(reader->frames.items);
+	id_map_deinit(&reader->events_by_attributes);
+	learnt_mappings_deinit(&reader->mappings);
+	kernel_frames_deinit(&reader->kernel);
+}
+
+static void add_event(struct dlfilter_reader *reader, const struct perf_event_attr *attributes,
+		      const char *name)
+{
+	struct profile *profile = attributor_profile(reader->attributor);
+	struct perf_event event = {
+		.type = attributes->type,
+		.config = attributes->config,
+		.period_or_frequency = attributes->sample_period,
+		.sample_type = attributes->sample_type,
+		.branch_sample_type = attributes->branch_sample_type,
+		.max_stack = attributes->sample_max_stack,
+		.uses_frequency = attributes->freq,
+		.excludes_user_callchain = attributes->exclude_callchain_user,
+		.name = name ? xstrdup(name) : NULL,
+	};
+
+	event.row = perf_event_add_row(&event, profile);
+	if (perf_event_call_graph(&event) == CALL_GRAPH_DWARF)
+		warning_raise_with(&profile->warnings, WARNING_UNWIND_UNSUPPORTED,
+				   "perf gives a plugin no registers; use `perf script | xref "
+				   "script` or `xref profile import`");
+	vector_push(&reader->events, event);
+}
+
+/* perf keeps each event's attributes in one place for as long as it runs. */
+static const struct perf_event *event_of(struct dlfilter_reader *reader,
+					 const struct dlfilter_sample *sample, void *perf)
+{
+	const struct perf_event_attr *attributes = perf_dlfilter_fns.event_attributes(perf);
+	uint32_t index = id_map_get_or_put(&reader->events_by_attributes, (uintptr_t)attributes,
+					   (uint32_t)reader->events.count);
+
+	if (index == reader->events.count)
+		add_event(reader, attributes, sample->event);
+	return &reader->events.items[index];
+}
+
+static struct perf_sample parts_of(const struct dlfilter_sample *sample,
+				   const struct perf_event *event)
+{
+	bool has_period = (event->sample_type & SAMPLE_PERIOD) || !event->uses_frequency;
+
+	return (struct perf_sample){
+		.ip = event->sample_type & SAMPLE_IP ? sample->ip : NO_ADDRESS,
+		.time_ns = event->sample_type & SAMPLE_TIME ? sample->time_ns : NO_TIME,
+		.period = has_period ? sample->period : NO_PERIOD,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.chain = cursor_over(sample->chain, sample->chain_length * sizeof(*sample->chain),
+				     HOST_IS_BIG_ENDIAN),
+		.branches = cursor_over(sample->branches,
+					sample->branch_count * sizeof(*sample->branches),
+					HOST_IS_BIG_ENDIAN),
+	};
+}
+
+struct error *dlfilter_reader_add(struct dlfilter_reader *reader,
+				  const struct dlfilter_sample *sample, void *perf)
+{
+	if (sample->size < sizeof(*sample))
+		return error_new("this perf's samples are not those of perf 5.14 or later; use "
+				 "`perf script | xref script`");
+
+	const struct perf_event *event = event_of(reader, sample, perf);
+	const struct dlfilter_location *leaf = perf_dlfilter_fns.locate_sample(perf);
+	struct perf_sample parts = parts_of(sample, event);
+	struct raw_sample raw = { .frames = &reader->frames };
+	uint64_t cookie;
+
+	/* perf has joined deferred user frames to their chain by now, so there is no waiting. */
+	perf_sample_to_raw(event, &parts, perf_space_of_mode(sample->cpu_mode), &raw, &cookie);
+	if (leaf && leaf->comm)
+		raw.comm = span_of(leaf->comm);
+	learnt_mappings_update(&reader->mappings, reader->attributor, perf, &raw);
+	kernel_frames_describe(&reader->kernel, reader->attributor, perf, raw.frames);
+	return attributor_add_sample(reader->attributor, &raw);
+}
+
+struct error *dlfilter_reader_finish(struct dlfilter_reader *reader)
+{
+	struct profile *profile = attributor_profile(reader->attributor);
+
+	attributor_source(reader->attributor)->format = "perf dlfilter";
+	TRY(attributor_finish(reader->attributor));
+	/* Where the recording has no build ID, perf gives that of the file on disk, and is silent.
+	 */
+	vector_for_each(module, &profile->modules)
+		module->identity_was_recorded = false;
+	return NULL;
+}

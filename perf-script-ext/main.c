@@ -1,0 +1,83 @@
+/* xref-script, the pipe filter: perf script | xref script. */
+#include <unistd.h>
+
+#include "cli/console.h"
+#include "session.h"
+
+struct pipe_filter {
+	struct script_session session;
+	struct input input;
+};
+
+static void pipe_filter_close(struct pipe_filter *filter)
+{
+	script_session_close(&filter->session);
+	input_close(&filter->input);
+}
+
+/* Once the records have nowhere to go, the rest of the input is not waited for. */
+static void stop_if_unheard(void *context, uint64_t done, uint64_t total)
+{
+	struct pipe_filter *filter = context;
+
+	if (filter->session.records.failure)
+		filter->input.ending = INPUT_INTERRUPTED;
+}
+
+static void flush_records(void *context)
+{
+	struct pipe_filter *filter = context;
+
+	records_flush(&filter->session.records);
+	stop_if_unheard(filter, 0, 0);
+}
+
+static struct error *run(struct invocation *invocation, void *options)
+{
+	const char *path = invocation->operands.count ? invocation->operands.items[0] : "-";
+	CLEANUP(pipe_filter_close) struct pipe_filter filter = { .session.knows_losses = true };
+	struct profile *profile = &filter.session.samples.profile;
+
+	if (!invocation->operands.count && isatty(STDIN_FILENO))
+		return error_usage("script: reads standard input; run: perf script | xref script");
+	TRY(import_open(&filter.input, path));
+	invocation_protect_input(invocation, path);
+	filter.input.controls = (struct input_controls){ .interrupted = console_catch_interrupts(),
+							 .on_stall = flush_records,
+							 .on_progress = stop_if_unheard,
+							 .context = &filter };
+	TRY(script_session_open(&filter.session, invocation, options, "perf script"));
+
+	struct import_options import = script_session_import_options(&filter.session);
+	struct error *error =
+		import_recording(profile, invocation->locator, &filter.input, &import);
+
+	/* What was read before the error has been attributed, and is as good as any. */
+	records_flush(&filter.session.records);
+	TRY(error);
+	/* Ctrl-C reaches perf too, whose early exit looks like the end of the input. */
+	if (*filter.input.controls.interrupted)
+		warning_raise(&profile->warnings, WARNING_INTERRUPTED);
+	return script_session_finish(&filter.session, filter.input.name);
+}
+
+static const struct command script_command = {
+	.name = "script",
+	.summary = "Attribute the output of perf script, in a pipe",
+	.description = "Reads the text of perf script, from standard input unless INPUT is given, "
+		       "and writes JSON Lines: a header, each sample as it arrives, the observed "
+		       "edges, and a summary. It can write an .xprof and an edge store as well. "
+		       "perf's plugin, xref.so, takes the same options as --dlarg NAME=VALUE.",
+	.example = "perf script | xref script --emit edges\n"
+		   "perf script | xref script --profile app.xprof --edges app.edges",
+	.operands = "[INPUT]",
+	SCRIPT_OPTIONS,
+	.run = run,
+};
+
+int main(int argc, char **argv)
+{
+	static const struct command *const commands[] = { &script_command, NULL };
+
+	return command_main(commands, argc, argv);
+}

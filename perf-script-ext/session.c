@@ -1,0 +1,135 @@
+#include "session.h"
+
+#include <signal.h>
+
+#include "analyze/edges.h"
+#include "cli/edge_output.h"
+#include "cli/profile_output.h"
+#include "model/profile_file.h"
+
+static struct error *check_distinct_outputs(const struct script_options *options)
+{
+	const char *const flags[] = { "--out", "--profile", "--edges" };
+	const char *const paths[] = { options->records_path, options->profile_path,
+				      options->edges_path };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		for (size_t j = 0; j < i; j++) {
+			if (paths[i] && paths[j] && strcmp(paths[i], paths[j]) == 0 &&
+			    strcmp(paths[i], "/dev/null") != 0)
+				return error_usage(
+					"%s and %s are both \"%s\"; give each its own file",
+					flags[j], flags[i], paths[i]);
+		}
+	}
+	return NULL;
+}
+
+struct error *script_session_open(struct script_session *session,
+				  const struct invocation *invocation,
+				  const struct script_options *options, const char *source)
+{
+	bool wants_file = options->profile_path || options->edges_path;
+
+	session->invocation = invocation;
+	session->options = options;
+	session->emit = options->emit.is_set ?
+				options->emit :
+				(struct emit_choice){ true, !wants_file, !wants_file };
+	TRY(check_distinct_outputs(options));
+	if (options->profile_path)
+		TRY(profile_output_open(&session->profile_output, invocation,
+					options->profile_path));
+	if (options->edges_path)
+		TRY(edge_output_open(&session->edges_output, invocation, options->edges_path));
+	TRY(output_open(&session->records_output, options->records_path, &records_output_kind,
+			&invocation->outputs));
+
+	/* A reader that leaves, or a file that may not grow, must not cost the other outputs. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	session->records =
+		(struct records){ session->records_output.stream, &session->samples.profile };
+	records_put_header(&session->records, source);
+	return records_finish(&session->records, output_name(&session->records_output));
+}
+
+/* --focus chooses its function among all of the profile's, so its samples wait for the end. */
+static bool streams_samples(const struct script_session *session)
+{
+	return session->emit.samples && !session->options->input.filter.focus;
+}
+
+static struct error *stream_sample(void *context, const struct sample *sample)
+{
+	struct script_session *session = context;
+	struct sample_filter filter = session->options->input.filter;
+
+	/* The attributor has applied it. */
+	filter.pid.is_set = false;
+	return sample_filter_passes(&filter, &session->samples.profile, sample) ?
+		       records_put_sample(&session->records, sample) :
+		       NULL;
+}
+
+struct import_options script_session_import_options(struct script_session *session)
+{
+	const struct profile_options *input = &session->options->input;
+	struct import_options import =
+		import_options_of(session->invocation, &input->mapping, input->filter.pid);
+
+	import.attribution.on_sample = streams_samples(session) ? stream_sample : NULL;
+	import.attribution.context = session;
+	return import;
+}
+
+static struct error *write_profile(struct script_session *session)
+{
+	if (!session->options->profile_path)
+		return NULL;
+	TRY(profile_write(&session->samples.profile, session->profile_output.stream));
+	return output_commit(&session->profile_output);
+}
+
+/* The summary comes last of all, so that a reader who sees it knows that the files are there. */
+static struct error *write_results(struct script_session *session, const char *input_name)
+{
+	const struct script_options *options = session->options;
+	const struct selection *selection = &session->samples.selection;
+	CLEANUP(edge_store_deinit) struct edge_store store = { 0 };
+	bool needs_edges = session->emit.edges || options->edges_path;
+
+	if (session->records.failure && !options->profile_path && !options->edges_path)
+		return NULL;
+	TRY(profile_apply_user_names(&session->samples.profile, session->invocation));
+	TRY(write_profile(session));
+	TRY(profile_input_select(&session->samples, input_name, options->input.filter, true));
+	if (needs_edges)
+		edges_observe(&store, selection, session->invocation->locator);
+	if (options->edges_path)
+		TRY(edge_output_commit(&session->edges_output, &store));
+	if (session->emit.samples && !streams_samples(session))
+		TRY(selection_for_each_sample(selection, records_put_sample, &session->records));
+	if (session->emit.edges)
+		records_put_edges(&session->records, &store);
+	records_put_summary(&session->records, selection, needs_edges ? &store : NULL,
+			    session->knows_losses);
+	return NULL;
+}
+
+struct error *script_session_finish(struct script_session *session, const char *input_name)
+{
+	records_flush(&session->records);
+	TRY(write_results(session, input_name));
+	TRY(records_finish(&session->records, output_name(&session->records_output)));
+	return output_commit(&session->records_output);
+}
+
+void script_session_close(struct script_session *session)
+{
+	records_deinit(&session->records);
+	output_close(&session->records_output);
+	output_close(&session->profile_output);
+	output_close(&session->edges_output);
+	profile_input_close(&session->samples);
+}
