@@ -69,7 +69,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
 NEEDS := build $(if $(filter 1,$(WITH_CODE)),code) $(if $(filter 1,$(WITH_LIVE)),live)
 
-.PHONY: all clean demo test test-programs test-corpus bench lint lint-sources format
+.PHONY: all clean demo test test-programs test-corpus bench fuzz fuzzers lint lint-sources format
 
 all: $(PROGRAMS)
 
@@ -137,6 +137,12 @@ $(BUILD)/tests/unit/tracer/%: $(BUILD)/obj/tests/unit/tracer/%.o $(LIVE_OBJECTS)
 	$(call say,LINK)
 	$(call link,-lcmocka $(LIVE_LIBS))
 
+$(BUILD)/obj/tests/fuzz/%.o: XREF_CPPFLAGS += -iquote tracer
+
+$(BUILD)/tests/fuzz/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tracer/plan/fetch.o $(TEST_SUPPORT) $(CORE)
+	$(call say,LINK)
+	$(call link,-fsanitize=fuzzer -lcmocka)
+
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(TEST_SUPPORT) $(CORE)
 	$(call say,LINK)
 	$(call link,-lcmocka)
@@ -152,6 +158,16 @@ test:
 
 test-corpus: all
 	@BUILD=$(abspath $(BUILD)) tests/corpus $(CORPUS)
+
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 300
+
+fuzzers: $(addprefix $(BUILD)/tests/fuzz/,$(FUZZERS)) $(TEST_TOOLS)
+
+fuzz:
+	@.ci/need $(NEEDS) test fuzz
+	@$(MAKE) fuzzers BUILD=$(BUILD)/fuzz CC=$(CLANG) SANITIZE=fuzzer-no-link,address,undefined
+	@BUILD=$(abspath $(BUILD)/fuzz) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
 
 BENCHES ?= $(filter-out %.bash,$(notdir $(wildcard tests/bench/*)))
 BENCH_DIR ?= $(BUILD)/bench

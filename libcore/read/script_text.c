@@ -105,9 +105,7 @@ static void push_frame(struct script_reader *reader, uint32_t number)
 {
 	enum frame_role role = reader->frames.count ? ROLE_RETURN_ADDRESS : ROLE_INSTRUCTION;
 
-	/* One over the limit is enough for the attributor to refuse it. */
-	if (reader->frames.count <= LIMIT_STACK_DEPTH)
-		vector_push(&reader->frames, (struct raw_frame){ number, SPACE_DESCRIBED, role });
+	vector_push(&reader->frames, (struct raw_frame){ number, SPACE_DESCRIBED, role });
 }
 
 static void start_sample(struct script_reader *reader, const struct script_header *header)
@@ -255,7 +253,8 @@ static bool is_frame(const struct script_reader *reader, struct span line,
 	/* A symbol can look like a header, and a comm like an address. */
 	if (header->is_certain)
 		return frame.path.length && !header->frame.length &&
-		       (is_tabbed || (header->time_ns == NO_TIME && strchr("/[", frame.path.text[0])));
+		       (is_tabbed ||
+			(header->time_ns == NO_TIME && strchr("/[", frame.path.text[0])));
 	if (is_tabbed || reader->state == POSSIBLE_HEADER)
 		return true;
 	if (reader->has_certain_headers)
@@ -263,13 +262,16 @@ static bool is_frame(const struct script_reader *reader, struct span line,
 	return reader->state == IN_SAMPLE && !reader->has_lone_frame;
 }
 
+/* A last line may lack only its newline, or also a part of a name. */
 static bool is_cut_off(const struct script_reader *reader, struct span line,
 		       const struct script_header *header)
 {
-	if (!reader->input->line_is_unterminated || !reader->prints_modules)
+	if (!reader->input->line_is_unterminated || span_ends_with(span_trim(line), ")"))
 		return false;
-	return !span_ends_with(span_trim(line), ")") &&
-	       !(header->is_certain && span_ends_with(span_trim(line), ":"));
+	if (header->is_certain && !header->frame.length)
+		return reader->prints_chains || reader->prints_modules ||
+		       (!header->event.length && !reader->has_certain_headers);
+	return reader->prints_modules;
 }
 
 static struct error *read_line(struct script_reader *reader, struct span line)
@@ -363,6 +365,9 @@ struct error *read_script_text(struct input *input, struct attributor *attributo
 		TRY(take_line(&reader, line));
 		/* On a live pipe, the next header may be a long time coming. */
 		if (has_whole_sample(&reader) && input_would_wait(input))
+			TRY(end_sample(&reader));
+		/* The attributor refuses it, and its end may never come. */
+		if (reader.frames.count > LIMIT_STACK_DEPTH)
 			TRY(end_sample(&reader));
 		if (!reader.sample_count && dropped_lines_are_hopeless(&reader.dropped))
 			break;

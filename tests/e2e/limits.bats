@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# Input past a limit is refused quickly and in little memory, and mishaps lose nothing.
+
+load profile
+
+setup() {
+	enter_workspace
+}
+
+# AddressSanitizer reserves terabytes of address space, so there only the time is limited.
+confined() (
+	ldd "$BUILD/bin/xref" | grep -q libasan || ulimit -v 1000000
+	timeout 60 xref "$@"
+)
+
+endless() {
+	yes "$1" | confined "${@:2}"
+}
+
+@test "an endless line is refused" {
+	unbroken() { tr '\0' a </dev/zero | confined profile report -; }
+	assert_fails 1 "standard input:1: line longer than the limit of 4 MiB" unbroken
+}
+
+@test "an endless stack is refused" {
+	bottomless() { { echo 'a 1 1.0: e:' && yes $'\t10 f (/gone)'; } | confined profile report -; }
+	assert_fails 1 "deeper than the limit of 65536 frames" bottomless
+	{ printf 'f;%.0s' {1..70000} && echo 'f 1'; } >deep.folded
+	assert_fails 1 "deeper than the limit of 65536 frames" confined profile report --format folded deep.folded
+}
+
+@test "endless text of another kind is refused" {
+	assert_fails 1 "expected the output of perf script" endless "some words" profile report -
+	assert_fails 1 "neither a perf.data nor text" confined profile report /dev/zero
+}
+
+@test "a section that claims to be huge is refused before it is unpacked" {
+	{ head -c 12 "$PROJECT/tests/fixtures/v1.xprof" && printf 'STAK\10\0\0\0\377\377\377\377%016d' 0; } >bomb.xprof
+	assert_fails 1 "over the limit of 1 GiB" confined profile report bomb.xprof
+}
+
+@test "a huge file at a recorded path costs nothing" {
+	truncate -s 200G huge
+	printf '%s\n' "$(map 5 huge)" "sample pid=5 stack=0x10004" | write_perf_data >huge.data
+	run confined -q profile report huge.data
+	assert_contains "$output" huge:unknown
+}
+
+@test "a huge symbol file is refused" {
+	truncate -s 200G symbols
+	echo "sample pid=5 stack=kernel,0xffffffff81000004" | write_perf_data >kernel.data
+	assert_fails 1 "limit" confined profile report kernel.data --kallsyms symbols
+}
+
+@test "a full disk is an error that leaves the old file" {
+	need_root
+	unshare -m true || skip "needs a mount namespace"
+	awk 'BEGIN { for (i = 0; i < 20000; i++) print "main;f" rand(), 1 }' >many.folded
+	mkdir -p small
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run unshare -m bash -c 'mount -t tmpfs -o size=32k none small && cp "$1" small/out.xprof &&
+		! xref profile import --format folded --out small/out.xprof many.folded && cmp "$1" small/out.xprof && ls small' \
+		- "$PROJECT/tests/fixtures/v1.xprof"
+	assert_equal "$status" 0
+	assert_contains "${lines[0]}" "No space left on device"
+	assert_equal "${lines[1]}" out.xprof
+}
+
+@test "a closed pipe ends a report quietly, and a full one is an error" {
+	awk 'BEGIN { for (i = 0; i < 20000; i++) print "main;f" i, 1 }' >many.folded
+	run --separate-stderr bash -c 'xref -q profile report --top 0 --format folded many.folded | head -n 1'
+	assert_equal "$output${stderr-}" "20000 samples, 0 lost, 0 dropped; partial=false"
+	assert_fails 1 "No space left" bash -c 'xref profile report --format folded many.folded >/dev/full'
+}
+
+# The figures are perf's: its samples of this recording, binned by the unstripped twin's symbols.
+@test "an .xprof of format 1 opens whole" {
+	local fixture=$PROJECT/tests/fixtures/v1.xprof
+	assert_equal "$(row_list "$fixture")" "libc.so.6:__libc_start_call_main 0 2089,target:fn_1159 911 911,\
+target:fn_1197 12 921,target:fn_11d3 1166 1166,target:fn_1263 0 2089"
+	assert_json "$(xref -q profile info --json "$fixture")" '
+		.events == [{name: "cpu-clock:u", samples: 2089, weight: 2089000000}] and
+		.sources[0].duration_ns == 4293270763 and .processes[0].pid == 4334 and .processes[0].comm == "primes" and
+		.modules[0].build_id == "710b1f69d77c181921a775099739482920bc767e"'
+}
