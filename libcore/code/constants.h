@@ -18,7 +18,7 @@ struct span constant_slice(struct code_image *image, uint64_t va);
 /* The file of a Rust panic location at `va`. */
 struct span constant_panic_location(struct code_image *image, uint64_t va, uint32_t *line);
 
-/* A format string as Rust compiles it since 1.93, with {} put back; or NULL. The caller frees it.
+/* A format string as recent Rust compiles it, with {} put back; or NULL. The caller frees it.
  */
 char *constant_format_template(const struct code_image *image, uint64_t va);
 

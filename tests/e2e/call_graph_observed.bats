@@ -66,6 +66,13 @@ assert_path() {
 	refute_contains "$output" "no path"
 }
 
+@test "on another architecture, queries answer from observed edges and say so" {
+	cp dispatch.full arm64
+	printf '\267\0' | dd of=arm64 bs=1 seek=18 conv=notrunc status=none
+	run -0 xref -q -b arm64 path main table_step --edges dispatch.edges --json
+	assert_json "$output" '[.edges[].label] == ["observed", "observed"] and (.warnings | index("code_analysis_unsupported"))'
+}
+
 @test "a file that is no store is refused by name" {
 	run -1 xref -q -b dispatch callers "$(at burn)" --edges perf.data
 	assert_contains "$output" "perf.data"

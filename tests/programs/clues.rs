@@ -9,17 +9,21 @@ pub fn look_up(table: &[u32], index: usize) -> u32 {
 #[no_mangle]
 pub fn announce(count: usize) {
     println!("rows so far: {}", count);
-    std::hint::black_box(first_word("first words of the greeting"));
-    std::hint::black_box(first_word("second words of the greeting"));
+    opaque(first_word("first words of the greeting"));
+    opaque(first_word("second words of the greeting"));
 }
 
 #[inline(never)]
 #[no_mangle]
 pub fn first_word(text: &str) -> usize {
-    std::hint::black_box(text).len()
+    opaque(text).len()
+}
+
+fn opaque<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }
 
 fn main() {
     let count = std::env::args().count();
-    announce(look_up(std::hint::black_box(&[1, 2, 3]), count) as usize);
+    announce(look_up(opaque(&[1, 2, 3]), count) as usize);
 }
