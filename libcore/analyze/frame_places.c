@@ -13,47 +13,64 @@ void frame_places_deinit(struct frame_places *places)
 	free(places->ends_by_frame.items);
 }
 
-static struct source_lines *open_lines(struct locator *locator, const struct profile_module *module)
+static struct binary *find_file(struct locator *locator, const struct profile_module *module,
+				uint64_t *anchor_va)
 {
+	if (module->kind == MODULE_KERNEL) {
+		struct kernel_claim claim = module_kernel_claim(module);
+
+		return kernel_find_vmlinux(locator, &claim, anchor_va);
+	}
+
 	struct file_claim claim = module_claim(module);
 	enum evidence evidence;
 	struct binary *binary = locator_find(locator, &claim, &evidence);
 
-	if (!binary)
-		binary = debug_file_find(locator, &module->identity, module->path);
-	return binary ? source_lines_open(locator, binary, module->path) : NULL;
+	return binary ? binary : debug_file_find(locator, &module->identity, module->path, NULL);
 }
 
-static struct source_lines *lines_of(struct frame_places *places, uint32_t id)
+static const struct module_lines *lines_of(struct frame_places *places, uint32_t id)
 {
 	const struct profile *profile = places->profile;
+	const struct profile_module *module = &profile->modules.items[id];
 
 	if (!places->first_alike) {
 		places->first_alike = profile_group_modules(profile);
 		vector_extend_to(&places->modules, profile->modules.count, 0);
 	}
 
-	struct module_lines *module = &places->modules.items[places->first_alike[id]];
+	struct module_lines *found = &places->modules.items[places->first_alike[id]];
 
-	if (!module->was_sought && profile->modules.items[id].kind == MODULE_FILE) {
-		module->was_sought = true;
-		module->lines = open_lines(places->locator, &profile->modules.items[id]);
-	}
-	return module->lines;
+	if (found->was_sought || (module->kind != MODULE_FILE && module->kind != MODULE_KERNEL))
+		return found;
+
+	struct binary *binary = find_file(places->locator, module, &found->anchor_va);
+
+	found->was_sought = true;
+	if (binary)
+		found->lines = source_lines_open(places->locator, binary,
+						 module->kind == MODULE_FILE ? module->path : NULL);
+	return found;
 }
 
 static void look_up(struct frame_places *places, const struct profile_frame *frame)
 {
-	struct source_lines *lines = lines_of(places, frame->module);
-	/* The call is the instruction before the one that it returns to. */
-	uint64_t va = frame->va - (frame->role == ROLE_RETURN_ADDRESS);
+	const struct module_lines *found = lines_of(places, frame->module);
+	uint64_t va = frame->va;
 
-	if (!lines || frame->va == NO_ADDRESS)
+	if (places->profile->modules.items[frame->module].kind == MODULE_KERNEL &&
+	    frame->address_kind == ADDRESS_OFFSET)
+		va = found->anchor_va + frame->address;
+	if (!found->lines || va == NO_ADDRESS) {
 		vector_push(&places->places, (struct source_place){ 0 });
-	else if (places->with_inlined)
-		source_lines_find_inlined(lines, va, &places->places);
+		return;
+	}
+	/* The call is the instruction before the one that it returns to. */
+	va -= frame->role == ROLE_RETURN_ADDRESS;
+	if (places->with_inlined)
+		source_lines_find_inlined(found->lines, va, &places->places);
 	else
-		vector_push(&places->places, source_lines_find(lines, va));
+		vector_push(&places->places, source_lines_find(found->lines, va));
 }
 
 const struct source_place *frame_places_get(struct frame_places *places, uint32_t frame,
@@ -78,7 +95,8 @@ void frame_places_warn(const struct frame_places *places, struct warning_set *wa
 {
 	for (size_t i = 0; i < places->modules.count; i++) {
 		const struct module_lines *found = &places->modules.items[i];
-		const char *path = places->profile->modules.items[i].path;
+		const struct profile_module *module = &places->profile->modules.items[i];
+		const char *path = module->kind == MODULE_KERNEL ? "vmlinux" : module->path;
 
 		/* Nobody has a debug file for the vdso, so there would be no way out. */
 		if (found->was_sought && !found->lines && !starts_with(path, "[vdso"))

@@ -9,6 +9,7 @@
 /* What names one module. All zero if nothing does. */
 struct symbols {
 	struct binary *binary;
+	bool is_only_debug_file;
 	struct kernel *kernel; /* owned by the MODULE_KERNEL */
 	bool uses_jit_map;
 	struct jit_map jit_map;
@@ -85,15 +86,11 @@ void namer_use_symbols(struct namer *namer, uint32_t id)
 	symbols->uses_jit_map = module->kind == MODULE_JIT;
 	if (module->kind == MODULE_KERNEL_EXTENSION)
 		symbols->kernel = kernel_before(namer, id);
-	if (module->kind == MODULE_KERNEL && !symbols->kernel)
-		symbols->kernel = kernel_create(namer->locator,
-						&(struct kernel_claim){
-							.identity = module->identity,
-							.release = module->kernel_release,
-							.anchor_symbol = module->anchor_symbol,
-							.anchor_address = module->load_address,
-							.size = module->size,
-						});
+	if (module->kind == MODULE_KERNEL && !symbols->kernel) {
+		struct kernel_claim claim = module_kernel_claim(module);
+
+		symbols->kernel = kernel_create(namer->locator, &claim);
+	}
 }
 
 static uint32_t add_function(struct namer *namer, uint32_t module, const char *name,
@@ -146,10 +143,11 @@ static void name_from_table(struct namer *namer, struct profile_frame *frame,
 	frame->function = id_map_get(&symbols->rows, index);
 	if (frame->function == NO_ID) {
 		AUTO_FREE char *name = function_name(function);
+		bool is_from_debug_file = symbols->is_only_debug_file && function->source == NAME_SOURCE_SYMTAB;
 
 		frame->function = add_function(namer, frame->module, name,
 					       symbols->binary ? function->start : NO_ADDRESS,
-					       function->source);
+is_from_debug_file ? NAME_SOURCE_DEBUG_FILE : function->source);
 		id_map_put(&symbols->rows, index, frame->function);
 	}
 }
@@ -264,15 +262,20 @@ static void adopt_binary(struct namer *namer, uint32_t id, struct binary *binary
 
 static void find_binary_again(struct namer *namer, uint32_t id)
 {
-	const struct profile_module *module = &namer->profile->modules.items[id];
+	struct profile_module *module = &namer->profile->modules.items[id];
 	struct file_claim claim = module_claim(module);
 	enum evidence evidence;
 	struct binary *binary = locator_find(namer->locator, &claim, &evidence);
+	const char *refused_path = NULL;
 
-	if (binary)
+	if (binary) {
 		adopt_binary(namer, id, binary, evidence);
-	else if ((binary = debug_file_find(namer->locator, &module->identity, module->path)))
-		namer_use_binary(namer, id, binary);
+		return;
+	}
+	binary = debug_file_find(namer->locator, &module->identity, module->path, &refused_path);
+	namer_use_binary(namer, id, binary);
+	symbols_of(namer, id)->is_only_debug_file = true;
+	module->refused_debug_path = profile_keep(namer->profile, refused_path);
 }
 
 struct error *profile_symbolize(struct profile *profile, struct locator *locator)

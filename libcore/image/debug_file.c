@@ -20,13 +20,19 @@ struct debug_search {
 	const struct binary *refused;
 };
 
-static bool has_debug_data(const struct binary *candidate)
+/* perf's cache holds plain copies, which must not end the search for a binary's DWARF. */
+static bool adds_something(const struct binary *candidate, const struct binary *binary)
 {
+	static const char *const sections[] = { ".debug_info", ".zdebug_info", ".debug_frame",
+						".debug_str" };
 	GElf_Shdr header;
 
-	return binary_section_of_type(candidate, SHT_SYMTAB, &header) ||
-	       binary_section_named(candidate, ".debug_info", &header) ||
-	       binary_section_named(candidate, ".debug_str", &header);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		if (binary_section_named(candidate, sections[i], &header))
+			return true;
+	}
+	return binary_section_of_type(candidate, SHT_SYMTAB, &header) &&
+	       !(binary && binary_section_of_type(binary, SHT_SYMTAB, &header));
 }
 
 static bool has_link_checksum(const struct debug_search *search, const struct binary *candidate)
@@ -51,7 +57,7 @@ static bool is_same_build(const struct debug_search *search, const struct binary
 static void consider(struct debug_search *search, struct binary *candidate, bool is_link_target)
 {
 	if (search->found || !candidate || candidate == search->binary ||
-	    !has_debug_data(candidate))
+	    !adds_something(candidate, search->binary))
 		return;
 	if (is_same_build(search, candidate, is_link_target))
 		search->found = candidate;
@@ -137,6 +143,18 @@ static void search_debuginfod(struct debug_search *search)
 	dlclose(library);
 }
 
+/* A binary that was reached through a process's root has its debug files below that root too. */
+static void search_own_root(struct debug_search *search, const char *path, const char *home)
+{
+	struct span root = span_of(search->binary ? search->binary->path : "");
+
+	if (span_starts_with(root, "/proc/") && span_strip_suffix(&root, path) && root.length) {
+		AUTO_FREE char *directory = xstrndup(root.text, root.length);
+
+		search_system(search, directory, home);
+	}
+}
+
 static void run_search(struct debug_search *search, const char *path)
 {
 	const struct search_options *options = locator_options(search->locator);
@@ -148,6 +166,7 @@ static void run_search(struct debug_search *search, const char *path)
 		search_user_directory(search, *directory, home);
 	if (options->symfs)
 		search_system(search, options->symfs, home);
+	search_own_root(search, path, home);
 	search_system(search, "", home);
 
 	const struct identity *key =
@@ -180,12 +199,14 @@ void debug_file_attach(struct locator *locator, struct binary *binary, const cha
 }
 
 struct binary *debug_file_find(struct locator *locator, const struct identity *build_id,
-			       const char *recorded_path)
+			       const char *recorded_path, const char **refused_path)
 {
 	struct debug_search search = { .locator = locator, .build_id = build_id };
 
 	if (build_id->kind == IDENTITY_BUILD_ID)
 		run_search(&search, recorded_path);
+	if (refused_path && !search.found && search.refused)
+		*refused_path = search.refused->path;
 	return search.found;
 }
 

@@ -10,9 +10,12 @@
  */
 void debug_file_attach(struct locator *locator, struct binary *binary, const char *recorded_path);
 
-/* A debug file with this build ID, for when the binary itself is not at hand; or NULL. */
+/*
+ * A debug file with this build ID, for when the binary itself is not at hand; or NULL. Then
+ * `refused_path`, which is optional, gets that of a file of another build that was passed over.
+ */
 struct binary *debug_file_find(struct locator *locator, const struct identity *build_id,
-			       const char *recorded_path);
+			       const char *recorded_path, const char **refused_path);
 
 /* The file into which dwz moved what `file` shares with others, by the link's name; or NULL. */
 struct binary *debug_file_find_supplement(struct locator *locator, const struct binary *file,

@@ -157,7 +157,7 @@ static enum evidence weigh_table(const struct kernel *kernel, struct table *tabl
 	return table->evidence;
 }
 
-static struct binary *find_vmlinux(struct kernel *kernel)
+static struct binary *search_for_vmlinux(struct locator *locator, const struct kernel_claim *claim)
 {
 	static const char *const places[] = {
 		"/boot/vmlinux-%s",
@@ -166,7 +166,6 @@ static struct binary *find_vmlinux(struct kernel *kernel)
 		"/lib/modules/%s/build/vmlinux",
 		"/boot/vmlinux",
 	};
-	const struct kernel_claim *claim = &kernel->claim;
 	struct binary *found = NULL;
 	enum evidence evidence;
 
@@ -174,25 +173,26 @@ static struct binary *find_vmlinux(struct kernel *kernel)
 		AUTO_FREE char *path = xasprintf(places[i], claim->release ? claim->release : "");
 
 		found = locator_find(
-			kernel->locator,
+			locator,
 			&(struct file_claim){ .path = path, .identity = claim->identity },
 			&evidence);
 	}
-	return found ? found : debug_file_find(kernel->locator, &claim->identity, "vmlinux");
+	return found ? found : debug_file_find(locator, &claim->identity, "vmlinux", NULL);
 }
 
-static void use_vmlinux(struct kernel *kernel)
+struct binary *kernel_find_vmlinux(struct locator *locator, const struct kernel_claim *claim,
+				   uint64_t *anchor_va)
 {
-	struct binary *vmlinux = find_vmlinux(kernel);
+	if (!claim->anchor_symbol || claim->identity.kind == IDENTITY_NONE)
+		return NULL;
+
+	struct binary *vmlinux = search_for_vmlinux(locator, claim);
 
 	if (!vmlinux)
-		return;
-	kernel->vmlinux_anchor_va = symbols_find_value(
-		vmlinux->debug_file ? vmlinux->debug_file : vmlinux, kernel->claim.anchor_symbol);
-	if (kernel->vmlinux_anchor_va != NO_ADDRESS) {
-		kernel->vmlinux = vmlinux;
-		kernel->evidence = EVIDENCE_BUILD_ID;
-	}
+		return NULL;
+	*anchor_va = symbols_find_value(vmlinux->debug_file ? vmlinux->debug_file : vmlinux,
+					claim->anchor_symbol);
+	return *anchor_va != NO_ADDRESS ? vmlinux : NULL;
 }
 
 static struct error *choose_source(struct kernel *kernel)
@@ -212,9 +212,10 @@ static struct error *choose_source(struct kernel *kernel)
 					 "root with: cat /proc/kallsyms",
 					 table->path);
 	}
-	if (!kernel->chosen && kernel->claim.anchor_symbol &&
-	    kernel->claim.identity.kind != IDENTITY_NONE)
-		use_vmlinux(kernel);
+	if (!kernel->chosen)
+		kernel->vmlinux = kernel_find_vmlinux(kernel->locator, &kernel->claim, &kernel->vmlinux_anchor_va);
+	if (kernel->vmlinux)
+		kernel->evidence = EVIDENCE_BUILD_ID;
 	return NULL;
 }
 

@@ -24,6 +24,10 @@ struct kernel_name {
 	enum name_source source;
 };
 
+/* The claimed kernel's ELF file, by build ID, and the VA that its anchor has there; or NULL. */
+struct binary *kernel_find_vmlinux(struct locator *locator, const struct kernel_claim *claim,
+				   uint64_t *anchor_va);
+
 struct kernel;
 
 /* Starts reading in the background. The claim's strings must outlive the result. */

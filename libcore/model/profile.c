@@ -314,6 +314,17 @@ struct file_claim module_claim(const struct profile_module *module)
 	};
 }
 
+struct kernel_claim module_kernel_claim(const struct profile_module *module)
+{
+	return (struct kernel_claim){
+		.identity = module->identity,
+		.release = module->kernel_release,
+		.anchor_symbol = module->anchor_symbol,
+		.anchor_address = module->load_address,
+		.size = module->size,
+	};
+}
+
 char *profile_function_label(const struct profile *profile, uint32_t function)
 {
 	const char *module = module_name(profile_function_module(profile, function));

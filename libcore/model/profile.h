@@ -12,7 +12,7 @@
 #ifndef XREF_MODEL_PROFILE_H
 #define XREF_MODEL_PROFILE_H
 
-#include "image/locator.h"
+#include "image/kernel.h"
 #include "model/sample_log.h"
 #include "model/warning.h"
 
@@ -226,6 +226,7 @@ const char *module_name(const struct profile_module *module);
 
 /* What to give the locator in order to find the module's file again. */
 struct file_claim module_claim(const struct profile_module *module);
+struct kernel_claim module_kernel_claim(const struct profile_module *module);
 
 /* "MODULE:function", unescaped. The caller frees it. */
 char *profile_function_label(const struct profile *profile, uint32_t function);
