@@ -57,3 +57,25 @@ offset_of() {
 map() {
 	echo "mmap ${*:3} pid=$1 start=0x10000 size=0x10000 path=$PWD/$2"
 }
+
+# common_frames FILE FUNCTION [OPTION...]: the functions on nearly every stack through that one,
+# sorted and parted by commas. A rare stack is cut when the kernel fails to copy it.
+common_frames() {
+	report "$1" --focus "${@:2}" |
+		jq -r '.rows[] | select(.total_share > 95 and .module != "[kernel]") | .function' |
+		LC_ALL=C sort | paste -sd,
+}
+
+# names_of MODULE FILE [OPTION...]: where `profile info` says that its names came from.
+names_of() {
+	xref -q profile info --json "${@:2}" |
+		jq -r --arg name "$1" '.modules[] | select(.module == $name) | .names | join(",")'
+}
+
+# overwrite_section FILE SECTION SKIP: garbage, from that many bytes into the section to its end.
+overwrite_section() {
+	local offset size
+	read -r offset size < <(readelf -SW "$1" 2>/dev/null | sed 's/^.*\] //' | awk -v name="$2" '$1 == name { print $4, $5 }')
+	yes $'\xfe\x81' | head -c $((0x$size - $3)) |
+		dd of="$1" seek=$((0x$offset + $3)) oflag=seek_bytes conv=notrunc status=none
+}
