@@ -28,6 +28,7 @@ struct source_lines {
 	Dwarf *supplement;
 	VECTOR(struct unit) units;
 	scope_index units_by_address;
+	struct interner paths;
 	bool is_damaged;
 };
 
@@ -41,6 +42,7 @@ void source_lines_destroy(struct source_lines *lines)
 	}
 	free(lines->units.items);
 	free(lines->units_by_address.items);
+	interner_deinit(&lines->paths);
 	dwarf_end(lines->dwarf);
 	dwarf_end(lines->supplement);
 	free(lines);
@@ -125,6 +127,22 @@ static struct unit *unit_at(struct source_lines *lines, uint64_t va)
 	return id == NO_ID ? NULL : &lines->units.items[id];
 }
 
+/* A relative path counts from the directory that the unit was compiled in. */
+static struct source_place place_at(struct source_lines *lines, struct unit *unit, const char *file,
+				    uint32_t line)
+{
+	Dwarf_Attribute attribute;
+	const char *directory =
+		dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+
+	if (file && file[0] != '/' && directory) {
+		AUTO_FREE char *path = xasprintf("%s/%s", directory, file);
+
+		file = interner_keep(&lines->paths, span_of(path));
+	}
+	return (struct source_place){ NULL, file, line };
+}
+
 struct source_place source_lines_find(struct source_lines *lines, uint64_t va)
 {
 	struct unit *unit = unit_at(lines, va);
@@ -140,7 +158,7 @@ struct source_place source_lines_find(struct source_lines *lines, uint64_t va)
 
 	if (!row || dwarf_lineno(row, &number) != 0)
 		return (struct source_place){ 0 };
-	return (struct source_place){ NULL, dwarf_linesrc(row, NULL, NULL), (uint32_t)number };
+	return place_at(lines, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)number);
 }
 
 /* Types count too: Rust, and C++ in local classes, define functions inside them. */
@@ -193,7 +211,8 @@ static const char *symbol_of(Dwarf_Die *entry)
 	return symbol;
 }
 
-static struct source_place call_site_of(struct unit *unit, Dwarf_Die *inlined)
+static struct source_place call_site_of(struct source_lines *lines, struct unit *unit,
+					Dwarf_Die *inlined)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Files *files;
@@ -204,8 +223,7 @@ static struct source_place call_site_of(struct unit *unit, Dwarf_Die *inlined)
 	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
 	    dwarf_getsrcfiles(&unit->entry, &files, NULL) != 0)
 		return (struct source_place){ 0 };
-	return (struct source_place){ NULL, dwarf_filesrc(files, file, NULL, NULL),
-				      (uint32_t)line };
+	return place_at(lines, unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
 }
 
 static void reverse(struct source_place *first, struct source_place *last)
@@ -232,7 +250,7 @@ void source_lines_find_inlined(struct source_lines *lines, uint64_t va, source_p
 		place.inlined_symbol = symbol_of(entry);
 		if (place.inlined_symbol)
 			vector_push(places, place);
-		place = call_site_of(unit, entry);
+		place = call_site_of(lines, unit, entry);
 	}
 	vector_push(places, place);
 	reverse(&places->items[first], vector_last(places));

@@ -31,14 +31,14 @@ every_instruction() {
 
 # "COUNT FILE:LINE" from eu-addr2line BINARY [OPTION...].
 their_lines() {
-	instructions "$1" | eu-addr2line -e "$@" | sed -E 's/^.*\///; s/^([^:]*:[0-9]+).*/\1/' |
+	instructions "$1" | "${ADDR2LINE:-eu-addr2line}" -e "$@" | sed -E 's/^([^:]*:[0-9]+).*/\1/' |
 		grep -v '^??' | sort | uniq -c | awk '{ print $1, $2 }'
 }
 
 # our_lines self|total FILE [OPTION...]
 our_lines() {
 	report "${@:2}" --by line | jq -r --arg count "$1" '.rows[] | select(.file and .[$count] > 0) |
-		"\(.file | sub(".*/"; "")):\(.line) \(.[$count])"' |
+		"\(.file):\(.line) \(.[$count])"' |
 		awk '{ sum[$1] += $2 } END { for (line in sum) print sum[line], line }' | sort -k2
 }
 
@@ -56,12 +56,21 @@ assert_agrees() {
 	assert_agrees inlined.full inlined.data
 }
 
-@test "so they do in DWARF 4, with link-time optimisation, and in compressed sections" {
-	for flags in -gdwarf-4 -flto -gz=zlib -gz=zlib-gnu; do
+@test "so they do in DWARF 4 and in compressed sections" {
+	for flags in -gdwarf-4 -gz=zlib -gz=zlib-gnu; do
 		build_twins variant inlined.cc $flags
 		every_instruction variant.full >variant.data
 		assert_agrees variant.full variant.data
 	done
+}
+
+# eu-addr2line does not follow an inlined function's origin into another unit, and binutils does.
+@test "so they do with link-time optimisation, and a relative path" {
+	mkdir -p src
+	cp "$PROGRAMS/inlined.cc" src
+	c++ -O2 -g -flto -o optimised src/inlined.cc
+	every_instruction optimised >optimised.data
+	ADDR2LINE=addr2line assert_agrees optimised optimised.data
 }
 
 @test "so they do for clang, which writes no table of address ranges" {
