@@ -144,6 +144,8 @@ int compare_threads(const void *context, uint32_t a, uint32_t b)
 
 	if (left->tid != right->tid)
 		return COMPARE(left->tid, right->tid);
+	if (left->pid != right->pid)
+		return COMPARE(left->pid, right->pid);
 	return strcmp(left->comm ? left->comm : "", right->comm ? right->comm : "");
 }
 

@@ -85,3 +85,9 @@ assert_json() {
 	printf 'not true: %s\nof: %.3000s\n' "$filter" "$text" >&2
 	return 1
 }
+
+# build_app NAME [FLAG...]: the program of the manual's examples, stripped, and its twin NAME.debug.
+build_app() {
+	build_twins "$1" app.c -rdynamic "${@:2}"
+	mv "$1.full" "$1.debug"
+}

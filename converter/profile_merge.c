@@ -1,0 +1,55 @@
+#include "analyze/merge.h"
+#include "cli/profile_input.h"
+#include "cli/profile_output.h"
+#include "commands.h"
+
+struct merge_options {
+	const char *out;
+	struct profile_options input;
+};
+
+static struct error *add_file(struct merge *merge, struct invocation *invocation, const char *path,
+			      const struct profile_options *options)
+{
+	CLEANUP(profile_deinit) struct profile profile = { 0 };
+
+	TRY(profile_load(&profile, invocation, path, options));
+	return error_prefix(merge_add(merge, &profile), "%s", path);
+}
+
+static struct error *run(struct invocation *invocation, void *parsed)
+{
+	const struct merge_options *options = parsed;
+	CLEANUP(output_close) struct output output = { 0 };
+	CLEANUP(merge_deinit) struct merge merge = { 0 };
+
+	vector_for_each(path, &invocation->operands)
+		invocation_protect_input(invocation, *path);
+	TRY(profile_output_open(&output, invocation, options->out));
+	vector_for_each(path, &invocation->operands)
+		TRY(add_file(&merge, invocation, *path, &options->input));
+	TRY(merge_finish(&merge));
+	return profile_output_commit(&output, invocation, &merge.profile, "merged");
+}
+
+static const struct option_spec specs[] = {
+	{ "out", "OUT", option_text, offsetof(struct merge_options, out), "The .xprof to write",
+	  .letter = 'o' },
+	{ 0 },
+};
+
+static const struct merge_options defaults = { 0 };
+
+const struct command profile_merge_command = {
+	.name = "profile merge",
+	.summary = "Add many recordings up to one, by module identity",
+	.description = "Each FILE is an .xprof, or anything that `profile import` reads. Modules "
+		       "with one build ID become one, wherever they were installed, and a name "
+		       "that one recording has serves the others too. The report is the same in "
+		       "any order or grouping of the files.",
+	.example = "xref profile merge --out all.xprof before.xprof after.xprof",
+	.operands = "FILE...",
+	.groups = { { specs }, FORMAT_GROUP(struct merge_options, input) },
+	COMMAND_DEFAULTS(defaults),
+	.run = run,
+};
