@@ -95,6 +95,8 @@ $(BUILD)/obj/%.o: %.c | $(BUILD)/has-packages
 	$(call say,CC)
 	$(Q)$(CC) $(XREF_CPPFLAGS) $(XREF_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/obj/libcore/write/flame_graph.o: $(wildcard libcore/write/flame_graph/*)
+
 $(CORE): $(call objects_of,$(CORE_SOURCES))
 	$(call say,AR)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
@@ -156,6 +158,11 @@ test:
 	@$(MAKE) test-programs
 	@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
+.PHONY: test-browser
+test-browser: all
+	@.ci/need browser
+	@BUILD=$(abspath $(BUILD)) tests/browser/run
+
 test-corpus: all
 	@BUILD=$(abspath $(BUILD)) tests/corpus $(CORPUS)
 
@@ -183,6 +190,7 @@ bench:
 
 FILES ?= $(shell find libcore converter perf-script-ext tracer tests .ci -type f 2>/dev/null)
 C_FILES = $(filter %.c %.h %.cc,$(FILES))
+JS_FILES = $(filter %.js,$(FILES))
 SHELL_FILES = $(shell grep -lE '^\#!.*(bash|bats|/sh)|^\# shellcheck shell' $(FILES))
 
 format:
@@ -196,6 +204,7 @@ lint-sources: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	$(Q).ci/check-layers
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
+	$(Q)$(if $(JS_FILES),NODE_PATH=/usr/share/nodejs eslint --format unix $(JS_FILES))
 
 tidy/%.bpf.c:
 	$(Q)clang-tidy --quiet $*.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics

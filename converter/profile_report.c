@@ -65,15 +65,6 @@ static struct error *compute_rows(struct report *report, struct locator *locator
 	return NULL;
 }
 
-static char *thread_label(const struct profile_thread *thread)
-{
-	const char *comm = thread->comm ? thread->comm : "[unknown]";
-
-	if (thread->pid != NO_TASK)
-		return xasprintf("%s %d/%d", comm, thread->pid, thread->tid);
-	return thread->tid != NO_TASK ? xasprintf("%s %d", comm, thread->tid) : xstrdup(comm);
-}
-
 /* The function that a row is, or is a line of; else NO_ID. */
 static uint32_t row_function(const struct report *report, uint32_t key)
 {

@@ -16,21 +16,28 @@ struct error *profile_output_open(struct output *output, const struct invocation
 	return output_open(output, path, &xprof_output_kind, &invocation->outputs);
 }
 
-struct error *profile_output_commit(struct output *output, const struct invocation *invocation,
-				    const struct profile *profile, const char *verb)
+struct error *profile_output_announce(struct output *output, const struct invocation *invocation,
+				      const char *verb, const struct warning_set *warnings)
 {
-	CLEANUP(warning_set_deinit) struct warning_set warnings = { 0 };
 	bool is_stdout = output_is_stdout(output);
 
-	TRY(profile_write(profile, output->stream));
 	TRY(output_commit(output));
-	health_of_import(profile, &warnings);
 	if (!is_stdout) {
 		printf("profile %s to ", verb);
 		write_escaped(stdout, output->path);
 		putchar('\n');
 	}
 	if (!is_stdout || !invocation->quiet)
-		warning_set_write(&warnings, is_stdout ? stderr : stdout);
+		warning_set_write(warnings, is_stdout ? stderr : stdout);
 	return NULL;
+}
+
+struct error *profile_output_commit(struct output *output, const struct invocation *invocation,
+				    const struct profile *profile, const char *verb)
+{
+	CLEANUP(warning_set_deinit) struct warning_set warnings = { 0 };
+
+	TRY(profile_write(profile, output->stream));
+	health_of_import(profile, &warnings);
+	return profile_output_announce(output, invocation, verb, &warnings);
 }

@@ -333,6 +333,15 @@ char *profile_function_label(const struct profile *profile, uint32_t function)
 			 profile->functions.items[function].name);
 }
 
+char *thread_label(const struct profile_thread *thread)
+{
+	const char *comm = thread->comm ? thread->comm : "[unknown]";
+
+	if (thread->pid != NO_TASK)
+		return xasprintf("%s %d/%d", comm, thread->pid, thread->tid);
+	return thread->tid != NO_TASK ? xasprintf("%s %d", comm, thread->tid) : xstrdup(comm);
+}
+
 const char *event_label(const struct profile_event *event)
 {
 	return event->name ? event->name : "[unnamed]";

@@ -231,6 +231,9 @@ struct kernel_claim module_kernel_claim(const struct profile_module *module);
 /* "MODULE:function", unescaped. The caller frees it. */
 char *profile_function_label(const struct profile *profile, uint32_t function);
 
+/* "comm PID/TID", unescaped. The caller frees it. */
+char *thread_label(const struct profile_thread *thread);
+
 /* The event's name, or a word that says it has none. */
 const char *event_label(const struct profile_event *event);
 

@@ -1,0 +1,38 @@
+/* The selected samples in other tools' formats. A format is a file here, and a row in a table. */
+#ifndef XREF_WRITE_EXPORT_H
+#define XREF_WRITE_EXPORT_H
+
+#include "analyze/pairing.h"
+#include "analyze/selection.h"
+#include "base/output.h"
+
+struct export_request {
+	/* AFTER is the profile. BEFORE is the baseline, and without one it is NULL, as is
+	 * `pairing`. */
+	const struct selection *selections[SIDE_COUNT];
+	const struct pairing *pairing;
+	const char *title;
+	const struct warning_set *warnings;
+	struct locator *locator;
+};
+
+struct export_format {
+	struct output_kind kind;
+	bool suits_terminal;
+	bool shows_baseline;
+	/* Failures to write show when the output is committed. */
+	struct error *(*write)(const struct export_request *request, FILE *stream);
+};
+
+extern const struct export_format folded_format;
+extern const struct export_format pprof_format;
+extern const struct export_format speedscope_format;
+extern const struct export_format flame_graph_format;
+
+/* Whether the event's periods are nanoseconds. */
+static inline bool event_is_clock(const char *name)
+{
+	return name && (starts_with(name, "cpu-clock") || starts_with(name, "task-clock"));
+}
+
+#endif

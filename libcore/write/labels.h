@@ -1,0 +1,36 @@
+/* What the frames of an export are called. With a baseline, a pair of functions is one label. */
+#ifndef XREF_WRITE_LABELS_H
+#define XREF_WRITE_LABELS_H
+
+#include "analyze/call_tree.h"
+#include "write/export.h"
+
+struct label {
+	/*
+	 * Escaped for display. It is the function's name, with "MODULE:" in front where the name
+	 * says nothing by itself: "unknown" anywhere, and fn_<hex> outside the target.
+	 */
+	char *text;
+	const struct profile *profile; /* NULL below FIRST_FUNCTION_LABEL */
+	uint32_t function;
+	const struct function_pair *pair; /* NULL without a baseline */
+};
+
+/* Functions are in alphabetical order, so that it does not matter which one was sampled first. */
+struct labels {
+	VECTOR(struct label) list;
+	uint32_t *of_function[SIDE_COUNT];
+};
+
+void labels_init(struct labels *labels, const struct export_request *request);
+void labels_deinit(struct labels *labels);
+
+/* NULL for a label that is no function. */
+const struct profile_module *label_module(const struct label *label);
+
+/* Adds the samples of the profile, and of the baseline if there is one. */
+MUST_CHECK struct error *labels_build_tree(const struct labels *labels,
+					   const struct export_request *request,
+					   struct call_tree *tree);
+
+#endif

@@ -1,0 +1,178 @@
+'use strict';
+
+const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
+const path = require('node:path');
+const { test } = require('node:test');
+const { WORKSPACE, save, exportAs, openGraph } = require('./browser.js');
+
+/* Across: main 0-80%, with parse 0-50% and render 50-80%; then worker. */
+const STACKS = `main;parse;lex 30
+main;parse;parse;lex 20
+main;render 20
+main;render;copy 10
+worker;copy 20
+`;
+
+function fromFolded(name, text, ...options) {
+  return exportAs('flamegraph', save(name, text), '--input-format', 'folded', ...options);
+}
+
+/* Each stack is a list of "ADDRESS SYMBOL (PATH)", leaf first. */
+function saveScript(name, stacks) {
+  const samples = stacks.map((frames, i) => `app 7 ${i + 1}.000000: 1000 cpu-clock:\n` +
+    frames.map((frame) => `\t${frame}\n`).join(''));
+
+  return save(name, samples.join('\n'));
+}
+
+const fromScript = (name, stacks) => exportAs('flamegraph', saveScript(name, stacks));
+
+test('a tooltip gives the name, the total and the self share', async (t) => {
+  const graph = await openGraph(t, fromFolded('stacks', STACKS));
+
+  assert.equal(await graph.page.textContent('#summary'), '100 samples');
+  assert.deepEqual(await graph.hover(0.6, 2),
+    ['render', 'Total: 30 samples, 30.00%', 'Self: 20 samples, 20.00%']);
+  assert.equal(await graph.nameAt(0.79, 1), 'main');
+  assert.equal(await graph.nameAt(0.81, 1), 'worker');
+  assert.deepEqual(await graph.hover(0.9, 3), []);
+});
+
+test('a click zooms in, and the button zooms out', async (t) => {
+  const graph = await openGraph(t, fromFolded('stacks', STACKS));
+
+  await graph.click(0.6, 2);
+  assert.equal(await graph.nameAt(0.01, 2), 'render');
+  assert.equal(await graph.nameAt(0.99, 1), 'main');
+  assert.equal(await graph.nameAt(0.32, 3), 'copy');
+  assert.equal(await graph.nameAt(0.35, 3), undefined);
+  await graph.page.click('#reset');
+  assert.equal(await graph.nameAt(0.01, 2), 'parse');
+});
+
+test('the keyboard reaches every frame', async (t) => {
+  const graph = await openGraph(t, fromFolded('stacks', STACKS));
+
+  for (const key of ['ArrowUp', 'ArrowUp', 'ArrowUp', 'ArrowRight'])
+    await graph.page.keyboard.press(key);
+  assert.equal((await graph.tooltip())[0], 'render');
+  await graph.page.keyboard.press('Enter');
+  assert.equal(await graph.nameAt(0.01, 2), 'render');
+  await graph.page.keyboard.press('Escape');
+  assert.equal(await graph.nameAt(0.01, 2), 'parse');
+});
+
+test('a search counts each matching stack once, and colours the matches', async (t) => {
+  const graph = await openGraph(t, fromFolded('stacks', STACKS));
+
+  assert.equal(await graph.search('parse'), 'Matched 50.00%');
+  assert.equal(await graph.search('^(lex|copy)$'), 'Matched 80.00%');
+  assert.equal(await graph.search('(('), 'Matched 0.00%');
+  assert.equal(await graph.search(''), '');
+  assert.equal(await graph.search('COPY'), 'Matched 30.00%');
+
+  const match = await graph.colourAt(0.9, 2);
+  const other = await graph.colourAt(0.9, 1);
+
+  assert.ok(match.blue > match.green && other.blue < other.green);
+});
+
+test('the inverted view starts at the leaves, largest first', async (t) => {
+  const graph = await openGraph(t, fromFolded('stacks', STACKS));
+
+  await graph.page.check('#invert');
+  assert.deepEqual(await graph.hover(0.1, 1), ['lex', 'Total: 50 samples, 50.00%']);
+  assert.deepEqual(await graph.hover(0.6, 1), ['copy', 'Total: 30 samples, 30.00%']);
+  assert.deepEqual(await graph.hover(0.6, 2), ['worker', 'Total: 20 samples, 20.00%']);
+  assert.deepEqual(await graph.hover(0.75, 3), ['main', 'Total: 10 samples, 10.00%']);
+});
+
+test('the program, libraries, the kernel and JIT code each have their colour', async (t) => {
+  const graph = await openGraph(t, fromScript('kinds', [[
+    'ffffffff81000010 schedule ([kernel.kallsyms])', '2010 read (/gone/libc.so.6)',
+    '7f0000001000 compiled (/tmp/perf-7.map)', '1010 main (/gone/app)']]));
+  const [program, jit, library, kernel] =
+    await Promise.all([1, 2, 3, 4].map((depth) => graph.colourAt(0.5, depth)));
+
+  assert.ok(program.red > program.green + 40 && program.green > program.blue, 'orange');
+  assert.ok(jit.green > jit.red + 40 && jit.green > jit.blue + 40, 'green');
+  assert.ok(library.red < library.green + 40 && library.green > library.blue + 40, 'yellow');
+  assert.ok(kernel.blue > kernel.green && kernel.green > kernel.red, 'blue');
+  assert.equal(await graph.search('libc.so'), 'Matched 100.00%');
+});
+
+test('a truncated stack stands on a root that says so', async (t) => {
+  const graph = await openGraph(t, fromScript('truncated', [
+    ['2010 lex (/gone/app)', '1010 main (/gone/app)'],
+    ['2010 lex (/gone/app)', '1010 main (/gone/app)', 'ffffffffffffffff [unknown] ([unknown])'],
+  ]), { colorScheme: 'dark' });
+
+  assert.equal(await graph.nameAt(0.75, 1), 'main');
+  assert.equal(await graph.nameAt(0.25, 2), 'main');
+  assert.equal(await graph.nameAt(0.25, 1), '[truncated]');
+  assert.match(await graph.page.textContent('#warnings'), /stacks_truncated/);
+});
+
+test('markup in a name or a title stays text', async (t) => {
+  const name = '</script><img src=x onerror=alert(1)><!--<script>';
+  const graph = await openGraph(t, fromFolded('<b>bold', `${name};bell\x07 1\n`));
+
+  assert.equal(await graph.nameAt(0.5, 2), 'bell\\x07');
+  assert.equal(await graph.nameAt(0.5, 1), name);
+  assert.equal(await graph.page.textContent('h1'), '<b>bold');
+  assert.equal(await graph.page.locator('img, b').count(), 0);
+  assert.equal(await graph.search('alert(1)'), 'Matched 100.00%');
+});
+
+test('a baseline colours growth red and shrinkage blue, and can show what vanished', async (t) => {
+  const baseline = save('baseline', 'main;gone 50\nmain;grew 50\nmain;shrank 100\n');
+  const graph = await openGraph(t,
+    fromFolded('changed', 'main;grew 80\nmain;shrank 20\n', '--baseline', baseline));
+  const grew = await graph.colourAt(0.5, 2);
+  const shrank = await graph.colourAt(0.95, 2);
+
+  assert.ok(grew.red > grew.blue + 40 && shrank.blue > shrank.red + 40);
+  assert.ok((await graph.hover(0.5, 2)).includes('Change: +55.00 points'));
+  await graph.page.check('#baseline');
+  assert.deepEqual((await graph.hover(0.1, 2)).filter((line) => /gone|Baseline|Pair/.test(line)),
+    ['gone', 'Baseline: 50 samples, 25.00%', 'Pairing: unmatched']);
+});
+
+test('a function of two stripped builds is one frame, with its hint', async (t) => {
+  const run = (command) => execFileSync('sh', ['-ec', command], { cwd: WORKSPACE }).toString();
+  const source = path.join(__dirname, '../programs/app.c');
+  const [old, moved] = ['FIRST', 'SECOND'].map((version) => {
+    const address = run(`cc -O2 -fPIE -pie -D${version} -o ${version} '${source}'
+      nm ${version} | awk '$3 == "mix_bytes" { print $1 }'; strip ${version}`)
+      .replace(/^0+|\n/g, '');
+    const frame = `${address} [unknown] (${path.join(WORKSPACE, version)})`;
+
+    return { name: `fn_${address}`, input: saveScript(`${version}.txt`, [[frame]]) };
+  });
+  const graph = await openGraph(t, exportAs('flamegraph', moved.input, '--baseline', old.input,
+    '-b', path.join(WORKSPACE, 'FIRST')));
+  const lines = await graph.hover(0.5, 1);
+
+  assert.notEqual(old.name, moved.name);
+  assert.equal(lines[0], moved.name);
+  assert.match(lines[1], /checksum has collapsed/);
+  assert.ok(lines.includes(`Pairing: heuristic, was ${old.name}`));
+});
+
+test('a million frames, and a stack ten thousand deep, stay exact', async (t) => {
+  const lines = [`${'again;'.repeat(10000)}bottom 100000`];
+
+  for (let i = 0; i < 100000; i++)
+    lines.push(`main;a${i % 100};b${Math.floor(i / 100)};c;d;e;f;g;h;i;j;k;leaf${i % 4} 1`);
+
+  const graph = await openGraph(t, fromFolded('large', lines.join('\n')));
+
+  assert.equal(await graph.nameAt(0.75, 1), 'main');
+  assert.equal(await graph.search('^b999$'), 'Matched 0.05%');
+  await graph.page.locator('#scroller').evaluate((scroller) => scroller.scrollTo(0, 0));
+  await graph.page.mouse.move(200, (await graph.page.locator('#graph').boundingBox()).y + 9);
+  assert.equal((await graph.tooltip())[0], 'bottom');
+  await graph.page.check('#invert');
+  assert.deepEqual(await graph.hover(0.55, 1), ['leaf0', 'Total: 25,000 samples, 12.50%']);
+});
