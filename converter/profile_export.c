@@ -7,16 +7,14 @@
 #include "commands.h"
 #include "write/export.h"
 
-#define FORMAT_NAMES "folded|pprof|speedscope|flamegraph"
+#define FORMAT_NAMES "folded|pprof|speedscope|flamegraph|jsonl"
 
-enum format_choice { FOLDED, PPROF, SPEEDSCOPE, FLAME_GRAPH, NOT_CHOSEN };
+enum format_choice { FOLDED, PPROF, SPEEDSCOPE, FLAME_GRAPH, JSON_LINES, NOT_CHOSEN };
 
 static const struct export_format *const formats[] = {
-	[FOLDED] = &folded_format,
-	[PPROF] = &pprof_format,
-	[SPEEDSCOPE] = &speedscope_format,
-	[FLAME_GRAPH] = &flame_graph_format,
-	[NOT_CHOSEN] = NULL,
+	[FOLDED] = &folded_format,	   [PPROF] = &pprof_format,
+	[SPEEDSCOPE] = &speedscope_format, [FLAME_GRAPH] = &flame_graph_format,
+	[JSON_LINES] = &json_lines_format, [NOT_CHOSEN] = NULL,
 };
 
 struct export_options {
@@ -33,12 +31,12 @@ static struct error *check_usage(const struct export_options *options,
 	if (options->baseline && !format->shows_baseline)
 		return error_usage("--baseline: %s has no place for one; use --format flamegraph "
 				   "or folded",
-				   format->kind.description);
+				   format->kind->description);
 	if (options->other && !options->baseline)
 		return error_usage("--other belongs with --baseline; name one binary with -b");
 	if (!format->suits_terminal && strcmp(options->out, "-") == 0 && isatty(STDOUT_FILENO))
 		return error_usage("%s is not for a terminal; name a file with --out",
-				   format->kind.description);
+				   format->kind->description);
 	return NULL;
 }
 
@@ -88,9 +86,9 @@ static struct error *run(struct invocation *invocation, void *parsed)
 		request.selections[BEFORE] = &pair.inputs[BEFORE].selection;
 		request.pairing = &pair.pairing;
 	}
-	TRY(output_open(&output, options->out, &format->kind, &invocation->outputs));
+	TRY(output_open(&output, options->out, format->kind, &invocation->outputs));
 	TRY(open_profiles(&pair, invocation, path, options));
-	TRY(format->write(&request, output.stream));
+	TRY(format->write(&request, &output));
 	return profile_output_announce(&output, invocation, "exported", &pair.warnings);
 }
 

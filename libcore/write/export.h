@@ -17,17 +17,18 @@ struct export_request {
 };
 
 struct export_format {
-	struct output_kind kind;
+	const struct output_kind *kind;
 	bool suits_terminal;
 	bool shows_baseline;
 	/* Failures to write show when the output is committed. */
-	struct error *(*write)(const struct export_request *request, FILE *stream);
+	struct error *(*write)(const struct export_request *request, const struct output *output);
 };
 
 extern const struct export_format folded_format;
 extern const struct export_format pprof_format;
 extern const struct export_format speedscope_format;
 extern const struct export_format flame_graph_format;
+extern const struct export_format json_lines_format;
 
 /* Whether the event's periods are nanoseconds. */
 static inline bool event_is_clock(const char *name)

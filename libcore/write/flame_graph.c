@@ -209,7 +209,8 @@ static void write_line(FILE *stream, struct span line, const cJSON *data)
 		write_as_script_data(stream, data);
 }
 
-static struct error *write_flame_graph(const struct export_request *request, FILE *stream)
+static struct error *write_flame_graph(const struct export_request *request,
+				       const struct output *output)
 {
 	CLEANUP(call_tree_deinit) struct call_tree tree = { 0 };
 	CLEANUP(labels_deinit) struct labels labels;
@@ -221,7 +222,7 @@ static struct error *write_flame_graph(const struct export_request *request, FIL
 	add_labels(request, &labels, json_add_array(data, "labels"));
 	add_tree(&tree, request->pairing != NULL, data);
 	for (struct span rest = span_of(page_html); rest.length;)
-		write_line(stream, span_take_until(&rest, '\n'), data);
+		write_line(output->stream, span_take_until(&rest, '\n'), data);
 	return NULL;
 }
 
@@ -231,7 +232,7 @@ static bool recognises_flame_graph(struct span head)
 }
 
 const struct export_format flame_graph_format = {
-	.kind = { "a flame graph of xref's", recognises_flame_graph },
+	.kind = &(const struct output_kind){ "a flame graph of xref's", recognises_flame_graph },
 	.shows_baseline = true,
 	.write = write_flame_graph,
 };

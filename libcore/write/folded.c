@@ -78,11 +78,11 @@ static void write_node(void *context, const struct call_tree_node *node, size_t 
 	fprintf(folder->stream, " %" PRIu64 "\n", node->self[AFTER]);
 }
 
-static struct error *write_folded(const struct export_request *request, FILE *stream)
+static struct error *write_folded(const struct export_request *request, const struct output *output)
 {
 	CLEANUP(call_tree_deinit) struct call_tree tree = { 0 };
 	CLEANUP(labels_deinit) struct labels labels;
-	struct folder folder = { stream, request->pairing != NULL, &labels };
+	struct folder folder = { output->stream, request->pairing != NULL, &labels };
 
 	labels_init(&labels, request);
 	vector_for_each(label, &labels.list)
@@ -114,7 +114,7 @@ static bool recognises_folded(struct span head)
 }
 
 const struct export_format folded_format = {
-	.kind = { "folded stacks", recognises_folded },
+	.kind = &(const struct output_kind){ "folded stacks", recognises_folded },
 	.suits_terminal = true,
 	.shows_baseline = true,
 	.write = write_folded,

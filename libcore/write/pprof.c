@@ -317,7 +317,7 @@ static void write_tables(struct pprof *pprof)
 	}
 }
 
-static struct error *write_pprof(const struct export_request *request, FILE *stream)
+static struct error *write_pprof(const struct export_request *request, const struct output *output)
 {
 	const struct selection *selection = request->selections[AFTER];
 	CLEANUP(pprof_deinit) struct pprof pprof = { selection, selection->profile };
@@ -331,7 +331,7 @@ static struct error *write_pprof(const struct export_request *request, FILE *str
 		write_group(&pprof, group);
 	write_tables(&pprof);
 	gzip_finish(&pprof.gzip);
-	fwrite(pprof.gzip.compressed.items, 1, pprof.gzip.compressed.count, stream);
+	fwrite(pprof.gzip.compressed.items, 1, pprof.gzip.compressed.count, output->stream);
 	return NULL;
 }
 
@@ -342,6 +342,6 @@ static bool recognises_pprof(struct span head)
 }
 
 const struct export_format pprof_format = {
-	.kind = { "a pprof profile", recognises_pprof },
+	.kind = &(const struct output_kind){ "a pprof profile", recognises_pprof },
 	.write = write_pprof,
 };

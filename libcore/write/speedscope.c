@@ -149,8 +149,10 @@ static size_t write_threads(struct speedscope *file)
 	return busiest;
 }
 
-static struct error *write_speedscope(const struct export_request *request, FILE *stream)
+static struct error *write_speedscope(const struct export_request *request,
+				      const struct output *output)
 {
+	FILE *stream = output->stream;
 	CLEANUP(speedscope_deinit) struct speedscope file = { stream, request->selections[AFTER] };
 
 	labels_init(&file.labels, request);
@@ -169,6 +171,6 @@ static bool recognises_speedscope(struct span head)
 }
 
 const struct export_format speedscope_format = {
-	.kind = { "a speedscope file", recognises_speedscope },
+	.kind = &(const struct output_kind){ "a speedscope file", recognises_speedscope },
 	.write = write_speedscope,
 };

@@ -129,6 +129,12 @@ main;parse_row;app:$helper 1"
 			["worker 5/6", "nanoseconds", 100, [100], ["[unknown]:unknown"]]]' --arg helper "app:$helper"
 }
 
+@test "jq reads JSON Lines: a header, the selected samples, their edges and a summary" {
+	assert_json "$(export_as jsonl known.data --focus checksum)" '
+		map(.type) == ["header", "sample", "sample", "edge", "summary"] and
+		(.[1].frames | map(.function)) == ["checksum", "main"] and .[3].samples == 2' --slurp
+}
+
 @test "with a baseline, one function of two stripped builds is one folded line" {
 	moved=fn_$(address_of app-new.debug mix_bytes | cut -c3-)
 	for build in app app-new; do
@@ -143,7 +149,7 @@ main;parse_row;app:$helper 1"
 }
 
 @test "an export replaces one of its own kind, and nothing else" {
-	for format in folded pprof speedscope flamegraph; do
+	for format in folded pprof speedscope flamegraph jsonl; do
 		export_as $format known.data --out "again.$format"
 		export_as $format known.data --out "again.$format"
 		echo "my notes" >notes
