@@ -219,6 +219,16 @@ static bool starts_as_utf16(struct span text)
 	return span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff");
 }
 
+/* `text` is all that there is of a line which no LF ends. */
+static bool refuse_bare_returns(struct input *input, struct span text)
+{
+	if (input->line_number || !span_find(span_trim(text), "\r"))
+		return false;
+	fail(input, error_new("%s: its lines end in CR alone; convert it with: tr '\\r' '\\n'",
+			      input->name));
+	return true;
+}
+
 bool input_next_line(struct input *input, struct span *line)
 {
 	if (!input->line_number && starts_as_utf16(input_peek(input, 2))) {
@@ -231,14 +241,19 @@ bool input_next_line(struct input *input, struct span *line)
 		const char *newline = memchr(rest.text + searched, '\n', rest.length - searched);
 
 		searched = newline ? (size_t)(newline - rest.text) : rest.length;
+		if (!newline && (searched > LIMIT_LINE_LENGTH || input->ending) &&
+		    refuse_bare_returns(input, rest))
+			return false;
 		if (searched > LIMIT_LINE_LENGTH) {
 			input->line_number++;
 			fail(input, input_line_error(input, "line longer than the limit of %zu MiB",
 						     LIMIT_LINE_LENGTH / MEBIBYTE));
 			return false;
 		}
-		if (!newline && refill(input))
+		if (!newline && !input->ending) {
+			refill(input);
 			continue;
+		}
 		if (!newline && (!searched || input->ending != INPUT_END_OF_FILE))
 			return false;
 		*line = take_line(input, searched, newline != NULL);

@@ -49,7 +49,7 @@ endless() {
 @test "a huge symbol file is refused" {
 	truncate -s 200G symbols
 	echo "sample pid=5 stack=kernel,0xffffffff81000004" | write_perf_data >kernel.data
-	assert_fails 1 "limit" confined profile report kernel.data --kallsyms symbols
+	assert_fails 1 "symbols: larger than the limit" confined profile report kernel.data --kallsyms symbols
 }
 
 @test "a full disk is an error that leaves the old file" {

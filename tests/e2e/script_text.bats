@@ -149,6 +149,8 @@ assert_header() {
 	assert_fails 1 "gzip -dc" xref profile report clean.gz
 	iconv -f UTF-8 -t UTF-16 clean.txt >wide.txt
 	assert_fails 1 "UTF-16" xref profile report wide.txt
+	tr '\n' '\r' <clean.txt >returns.txt
+	assert_fails 1 "end in CR alone" xref profile report returns.txt
 	: >empty.txt
 	assert_fails 1 "empty.txt: is empty" xref profile report empty.txt
 }
