@@ -64,13 +64,14 @@ assert_agrees() {
 	done
 }
 
-# eu-addr2line does not follow an inlined function's origin into another unit, and binutils does.
+# eu-addr2line does not follow an inlined function's origin into another unit, and LLVM's does.
 @test "so they do with link-time optimisation, and a relative path" {
+	need_program llvm-addr2line
 	mkdir -p src
 	cp "$PROGRAMS/inlined.cc" src
 	c++ -O2 -g -flto -o optimised src/inlined.cc
 	every_instruction optimised >optimised.data
-	ADDR2LINE=addr2line assert_agrees optimised optimised.data
+	ADDR2LINE=llvm-addr2line assert_agrees optimised optimised.data
 }
 
 @test "so they do for clang, which writes no table of address ranges" {
