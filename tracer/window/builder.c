@@ -161,8 +161,12 @@ void window_builder_add(struct window_builder *builder, const struct hit_record 
 static void interrupt(struct window_builder *builder, struct traced_thread *thread,
 		      enum window_status status)
 {
-	if (thread && thread->gate.is_open)
-		close_window(builder, thread, status, NO_ADDRESS);
+	if (!thread || !thread->gate.is_open)
+		return;
+	/* Had that jump been a switch's, the function's `ret` would have followed. */
+	if (status == WINDOW_INCOMPLETE && thread->gate.may_have_left)
+		status = WINDOW_TAIL_CALL;
+	close_window(builder, thread, status, NO_ADDRESS);
 }
 
 void window_builder_lose(struct window_builder *builder, uint32_t tid, uint64_t count)

@@ -169,7 +169,9 @@ static void what_follows_a_jump_with_an_unread_target_decides_it(void **state)
 	HIT(A_ENTRY, 1000);
 	HIT(A_JUMPS_BY_POINTER, 1000);
 	HIT(A_RET, 1000);
-	assert_windows("tail_call 0>a; complete 0>a 0<a");
+	HIT(A_ENTRY, 1000);
+	HIT(A_JUMPS_BY_POINTER, 1000);
+	assert_windows("tail_call 0>a; complete 0>a 0<a; tail_call 0>a");
 }
 
 static void a_window_is_unwound_when_its_frame_is_gone(void **state)
