@@ -1,6 +1,26 @@
 # shellcheck shell=bash
 # Shared by the live tests. Each file builds its own programs, so no other process is ever probed.
 
+setup() {
+	enter_workspace
+	[ -x "$BUILD/bin/xref-live" ] || skip "built without the tracer"
+}
+
+teardown() {
+	stop_leftovers
+}
+
+# For setup_file. The program has x86-64 assembly in it.
+build_calls() {
+	enter_workspace
+	[ "$(uname -m)" != x86_64 ] || build_twins calls traced_calls.c -pthread -fcf-protection=none
+}
+
+# at SYMBOL: its address in that program.
+at() {
+	address_of calls.full "$1"
+}
+
 # wait_until COMMAND...: for up to a minute.
 wait_until() {
 	local deadline=$((SECONDS + 60))
@@ -128,7 +148,6 @@ need_backend() {
 	echo "with $backend:"
 	need_root
 	[ "$(uname -m)" = x86_64 ] || skip "needs x86-64"
-	[ -x "$BUILD/bin/xref-live" ] || skip "built without the tracer"
 	[ -e /sys/bus/event_source/devices/uprobe ] || skip "the kernel has no uprobes"
 	local capabilities
 	capabilities=0x$(awk '/^CapEff/ { print $2 }' /proc/self/status)

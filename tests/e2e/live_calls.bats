@@ -7,24 +7,11 @@ load common
 load live
 
 setup_file() {
-	enter_workspace
-	[ "$(uname -m)" = x86_64 ] || return 0
-	build_twins calls traced_calls.c -pthread -fcf-protection=none
+	build_calls
+	[ -e calls ] || return 0
 	build_twins fixed traced_calls.c -pthread -no-pie -fno-pie -fcf-protection=full
 	build_twins libtraced.so traced_library.c -DLIBRARY -shared -fPIC -Wl,-z,now
 	build_twins uses_library traced_library.c -L. -ltraced -Wl,-rpath,"$PWD"
-}
-
-setup() {
-	enter_workspace
-}
-
-teardown() {
-	stop_leftovers
-}
-
-at() {
-	address_of calls.full "$1"
 }
 
 @test "direct, indirect, PLT and tail calls come in order, each with its site" {

@@ -7,23 +7,13 @@ load common
 load live
 
 setup_file() {
-	enter_workspace
-	[ "$(uname -m)" = x86_64 ] || return 0
-	build_twins calls traced_calls.c -pthread
-}
-
-setup() {
-	enter_workspace
-}
-
-teardown() {
-	stop_leftovers
+	build_calls
 }
 
 # The target is idle, so that only the test ends the trace.
 begin() {
 	start_target ./calls "${1:-calls}"
-	start_trace --start "$(address_of calls.full middle)" --callees-of "$(address_of calls.full middle)" --duration-ms 0
+	start_trace --start "$(at middle)" --callees-of "$(at middle)" --duration-ms 0
 	instance=$(sed -n 's/^xref: probe_ready //p' trace.err | jq -r '.tracefs_instance // empty')
 	run ! code_is_unchanged "$target" calls
 	[ "$backend" = bpf ] || tracefs_has "$instance"
@@ -63,11 +53,11 @@ is_clean() {
 	begin
 	in_tracefs "mkdir instances/xref_of_$$"
 	watcher=$(pgrep -P "$tracer")
-	run -0 xref live trace --pid "$target" --start "$(address_of calls.full leaf)" --duration-ms 1
+	run -0 xref live trace --pid "$target" --start "$(at leaf)" --duration-ms 1
 	tracefs_has "$instance"
 	kill -KILL "$watcher" "$tracer"
 	wait "$tracer" || true
-	run xref live trace --pid "$target" --start "$(address_of calls.full leaf)" --duration-ms 1
+	run xref live trace --pid "$target" --start "$(at leaf)" --duration-ms 1
 	in_tracefs "rmdir instances/xref_of_$$"
 	is_clean
 }
@@ -76,7 +66,7 @@ is_clean() {
 	for backend in bpf tracefs; do
 		need_backend "$backend"
 		start_target ./calls calls
-		xref live trace --pid "$target" --backend "$backend" --start "$(address_of calls.full leaf)" \
+		xref live trace --pid "$target" --backend "$backend" --start "$(at leaf)" \
 			--duration-ms 0 2>trace.err | true
 		instance=$(sed -n 's/^xref: probe_ready //p' trace.err | jq -r '.tracefs_instance // empty')
 		grep -q probe_ready trace.err
@@ -103,7 +93,7 @@ is_clean() {
 		start_target ./calls forever
 		release_target
 		run -1 bash -c '"$@" >/dev/full' - xref live trace --pid "$target" --backend "$backend" \
-			--start "$(address_of calls.full leaf)"
+			--start "$(at leaf)"
 		assert_contains "$output" 'cannot write standard output'
 		instance=$(sed -n 's/^xref: probe_ready //p' <<<"$output" | jq -r '.tracefs_instance // empty')
 		is_clean

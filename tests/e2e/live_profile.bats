@@ -13,15 +13,6 @@ setup_file() {
 	build_twins liblate.so sampled.c -DLIBRARY -shared -fPIC
 }
 
-setup() {
-	enter_workspace
-	[ -x "$BUILD/bin/xref-live" ] || skip "built without the tracer"
-}
-
-teardown() {
-	stop_leftovers
-}
-
 # profile_target XREF_COMMAND...: samples $target's whole run, and leaves the report in $output.
 profile_target() {
 	rm -f trace.err

@@ -7,25 +7,10 @@ load common
 load live
 
 setup_file() {
-	enter_workspace
-	[ "$(uname -m)" = x86_64 ] || return 0
-	build_twins calls traced_calls.c -pthread
-}
-
-setup() {
-	enter_workspace
-}
-
-teardown() {
-	stop_leftovers
-}
-
-at() {
-	address_of calls.full "$1"
+	build_calls
 }
 
 @test "wrong usage is reported before the process is looked at" {
-	[ -x "$BUILD/bin/xref-live" ] || skip "built without the tracer"
 	run -2 xref live trace --pid $$
 	assert_contains "$output" 'missing --start'
 	run -2 xref live trace --start 0x10

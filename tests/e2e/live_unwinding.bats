@@ -7,24 +7,14 @@ load common
 load live
 
 setup_file() {
-	enter_workspace
-	[ "$(uname -m)" = x86_64 ] || return 0
-	build_twins calls traced_calls.c -pthread
-}
-
-setup() {
-	enter_workspace
-}
-
-teardown() {
-	stop_leftovers
+	build_calls
 }
 
 @test "windows that longjmp leaves are unwound, wherever the next call comes from" {
 	for backend in bpf tracefs; do
 		need_backend "$backend"
-		trace calls longjmp --start "$(address_of calls.full jumps_through)" \
-			--callees-of "$(address_of calls.full jumps_through)"
+		trace calls longjmp --start "$(at jumps_through)" \
+			--callees-of "$(at jumps_through)"
 		local left='unwound: 0>jumps_through 1>may_jump'
 		local returned='complete: 0>jumps_through 1>may_jump 1<may_jump 0<jumps_through'
 		assert_equal "$(windows calls.full)" "$(printf '%s\n' "$left" "$left" "$returned" "$left" "$returned")"

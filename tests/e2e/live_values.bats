@@ -7,21 +7,7 @@ load common
 load live
 
 setup_file() {
-	enter_workspace
-	[ "$(uname -m)" = x86_64 ] || return 0
-	build_twins calls traced_calls.c -pthread
-}
-
-setup() {
-	enter_workspace
-}
-
-teardown() {
-	stop_leftovers
-}
-
-at() {
-	address_of calls.full "$1"
+	build_calls
 }
 
 @test "integers of every width and strings are fetched, and what cannot be read is null" {
