@@ -93,7 +93,7 @@ $(BUILD)/has-packages: .ci/packages
 
 $(BUILD)/obj/%.o: %.c | $(BUILD)/has-packages
 	$(call say,CC)
-	$(Q)$(CC) $(XREF_CPPFLAGS) $(XREF_CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(XREF_CPPFLAGS) $(XREF_CFLAGS) -MMD -MP -MT '$$(BUILD)/obj/$*.o' -c -o $@ $<
 
 $(BUILD)/obj/libcore/write/flame_graph.o: $(wildcard libcore/write/flame_graph/*)
 

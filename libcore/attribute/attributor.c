@@ -3,6 +3,9 @@
 #include "attribute/state.h"
 #include "base/limits.h"
 
+/* More than the stack builder can have queued. */
+enum { NODES_IN_FLIGHT = 1 << 20 };
+
 struct attributor *attributor_create(struct profile *profile, struct locator *locator,
 				     const char *input_name,
 				     const struct attribution_options *options)
@@ -13,6 +16,8 @@ struct attributor *attributor_create(struct profile *profile, struct locator *lo
 	attributor->options = *options;
 	attributor->input_name = input_name;
 	attributor->first_sampled_pid = NO_TASK;
+	attributor->frame_cache = frame_cache_of_bits(FRAME_CACHE_FIRST_BITS);
+	attributor->stacks.profile = profile;
 	attributor->images = (struct image_table){
 		.profile = profile,
 		.locator = locator,
@@ -31,6 +36,8 @@ void attributor_destroy(struct attributor *attributor)
 {
 	if (!attributor)
 		return;
+	stack_builder_deinit(&attributor->stacks);
+	free(attributor->frame_cache.slots);
 	namer_destroy(attributor->images.namer);
 	image_table_deinit(&attributor->images);
 	process_table_deinit(&attributor->processes);
@@ -96,82 +103,6 @@ bool attributor_is_full(const struct attributor *attributor)
 	return attributor->is_full;
 }
 
-static uint32_t process_generation(const struct thread *thread)
-{
-	return thread->process ? thread->process->generation : 0;
-}
-
-/* Kernel frames are the same in every process. */
-static uint32_t generation_of(const struct thread *thread, const struct raw_frame *raw)
-{
-	return raw->space == SPACE_KERNEL ? 0 : process_generation(thread);
-}
-
-static struct cached_frame *cache_slot(struct attributor *attributor, const struct thread *thread,
-				       const struct raw_frame *raw)
-{
-	uint64_t hash = (raw->address + id_pair(generation_of(thread, raw), 0)) *
-			UINT64_C(0x9e3779b97f4a7c15);
-
-	return &attributor->cache[(hash >> (64 - FRAME_CACHE_BITS)) ^ raw->role];
-}
-
-static uint32_t resolve(struct attributor *attributor, const struct thread *thread,
-			const struct raw_frame *raw)
-{
-	struct cached_frame *cached = cache_slot(attributor, thread, raw);
-	uint64_t generations = id_pair(generation_of(thread, raw), attributor->generation);
-	uint32_t kind = raw->space * ROLE_COUNT + raw->role;
-
-	if (cached->address == raw->address && cached->generations == generations &&
-	    cached->kind == kind)
-		return cached->frame;
-
-	uint32_t frame = raw->space == SPACE_DESCRIBED ?
-				 described_resolve(attributor, thread->process, raw) :
-				 placement_resolve(attributor, thread->process, raw);
-
-	*cached = (struct cached_frame){ raw->address, generations, kind, frame };
-	return frame;
-}
-
-/* A thread's stack mostly changes near the leaf, so the walk starts where it differs. */
-static uint32_t intern_stack(struct attributor *attributor, struct thread *thread,
-			     const raw_frame_vector *frames)
-{
-	uint64_t generations = id_pair(attributor->generation, process_generation(thread));
-	size_t depth = frames->count;
-	size_t comparable =
-		generations == thread->last_generations ? MIN(depth, thread->last_frames.count) : 0;
-	size_t level = 0;
-
-	vector_reserve(&thread->last_frames, depth);
-	vector_reserve(&thread->last_nodes, depth);
-
-	struct raw_frame *last = thread->last_frames.items;
-	uint32_t *nodes = thread->last_nodes.items;
-
-	while (level < comparable &&
-	       memcmp(&last[level], &frames->items[depth - 1 - level], sizeof(*last)) == 0)
-		level++;
-
-	/* Frames first: those lookups do not wait for each other, as the ones for nodes must. */
-	for (size_t i = level; i < depth; i++) {
-		last[i] = frames->items[depth - 1 - i];
-		__builtin_prefetch(cache_slot(attributor, thread, &last[i]));
-	}
-	for (size_t i = level; i < depth; i++)
-		nodes[i] = resolve(attributor, thread, &last[i]);
-
-	uint32_t node = level ? nodes[level - 1] : NO_ID;
-
-	for (size_t i = level; i < depth; i++)
-		nodes[i] = node = profile_add_node(attributor->profile, node, nodes[i]);
-	thread->last_frames.count = depth;
-	thread->last_generations = generations;
-	return node;
-}
-
 static uint32_t thread_row(struct attributor *attributor, struct thread *thread, int32_t pid)
 {
 	if (thread->row == NO_ID || thread->row_pid != pid) {
@@ -226,8 +157,9 @@ static bool fits_process(const struct attributor *attributor, const struct threa
 	return !attributor->options.target && fit->frames_inside && !fit->frames_outside;
 }
 
-static struct error *announce(struct attributor *attributor, const struct sample *sample)
+static struct error *announce(struct attributor *attributor, struct sample *sample)
 {
+	sample->stack = stack_builder_drain(&attributor->stacks);
 	if (attributor->named_frames < attributor->profile->frames.count)
 		TRY(namer_name_frames(attributor->images.namer, attributor->named_frames));
 	attributor->named_frames = attributor->profile->frames.count;
@@ -239,7 +171,7 @@ static struct error *check_limits(const struct attributor *attributor, const str
 	if (raw->frames->count > LIMIT_STACK_DEPTH)
 		return error_new("%s: a stack is deeper than the limit of %d frames",
 				 attributor->input_name, LIMIT_STACK_DEPTH);
-	if (attributor->profile->nodes.count + raw->frames->count > LIMIT_TABLE_ROWS)
+	if (attributor->stacks.node_count > LIMIT_TABLE_ROWS - NODES_IN_FLIGHT)
 		return error_new("%s: has more distinct stack frames than the limit of %zu; import "
 				 "one process at a time with --pid",
 				 attributor->input_name, LIMIT_TABLE_ROWS);
@@ -274,15 +206,20 @@ struct error *attributor_add_sample(struct attributor *attributor, const struct 
 		sample.truncation = TRUNCATION_BY_PRODUCER;
 	if (raw->user)
 		sample.truncation = (uint8_t)unwind_sample(attributor, thread->process, raw);
-	sample.stack = intern_stack(attributor, thread, raw->frames);
 	sample.thread = thread_row(attributor, thread, raw->pid);
-	profile_add_sample(attributor->profile, &sample);
+	stacks_add_sample(attributor, thread, &sample, raw->frames);
 
 	attributor->has_threads_without_pid |= raw->pid == NO_TASK && raw->tid != NO_TASK;
 	if (raw->pid == NO_TASK && !fits_process(attributor, thread))
 		return NULL;
 	attributor->sample_count = saturating_add(attributor->sample_count, raw->count);
 	return options->on_sample ? announce(attributor, &sample) : NULL;
+}
+
+struct error *attributor_edit_samples(struct attributor *attributor, sample_editor *edit, void *context)
+{
+	stack_builder_drain(&attributor->stacks);
+	return profile_edit_samples(attributor->profile, edit, context);
 }
 
 static bool keep_fitting(void *context, struct sample *sample)
@@ -315,6 +252,7 @@ struct error *attributor_finish(struct attributor *attributor)
 {
 	struct profile *profile = attributor->profile;
 
+	stack_builder_drain(&attributor->stacks);
 	if (attributor->options.pid.is_set)
 		TRY(apply_pid(attributor));
 	image_table_review(&attributor->images);

@@ -32,10 +32,10 @@ struct thread {
 	int32_t row_pid;
 	struct thread_fit fit;
 
-	/* The previous stack, root first, and the node for each of its frames. */
+	/* The previous stack, and the generations that it was resolved under. */
 	raw_frame_vector last_frames;
-	id_vector last_nodes;
 	uint64_t last_generations;
+	id_vector last_nodes; /* the stack builder's */
 };
 
 /* Starts out zeroed. Processes and threads stay where they are until the table goes. */

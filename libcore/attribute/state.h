@@ -2,19 +2,11 @@
 #ifndef XREF_ATTRIBUTE_STATE_H
 #define XREF_ATTRIBUTE_STATE_H
 
+#include "attribute/frame_cache.h"
 #include "attribute/images.h"
 #include "attribute/processes.h"
+#include "attribute/stack_builder.h"
 #include "attribute/unwinder.h"
-
-enum { FRAME_CACHE_BITS = 17 };
-
-/* Generations are unique, so one cache serves all processes, and nothing ever needs clearing. */
-struct cached_frame {
-	uint64_t address;
-	uint64_t generations; /* the attributor's and the process's */
-	uint32_t kind;	      /* the raw frame's space and role */
-	uint32_t frame;
-};
 
 struct attributor {
 	struct profile *profile;
@@ -38,13 +30,20 @@ struct attributor {
 	bool has_threads_without_pid;
 	int32_t first_sampled_pid;
 	size_t named_frames;
-	struct cached_frame cache[1 << FRAME_CACHE_BITS];
+	struct frame_cache frame_cache;
+	struct stack_builder stacks;
 };
 
 static inline void attributor_invalidate(struct attributor *attributor)
 {
 	attributor->generation = ++attributor->processes.last_generation;
 }
+
+/* stacks.c */
+
+/* Queues the sample with `stacks`, which fills in its stack. */
+void stacks_add_sample(struct attributor *attributor, struct thread *thread, const struct sample *sample,
+		       const raw_frame_vector *frames);
 
 /* placement.c */
 

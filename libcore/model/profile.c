@@ -177,7 +177,7 @@ uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t fra
 	return id;
 }
 
-void profile_add_sample(struct profile *profile, const struct sample *sample)
+void profile_count_sample(struct profile *profile, const struct sample *sample)
 {
 	struct profile_source *source =
 		&profile->sources.items[profile->threads.items[sample->thread].source];
@@ -188,6 +188,11 @@ void profile_add_sample(struct profile *profile, const struct sample *sample)
 		source->first_time_ns = MIN(source->first_time_ns, sample->time_ns);
 	}
 	amount_add(&profile->events.items[sample->event].amount, sample_amount(sample));
+}
+
+void profile_add_sample(struct profile *profile, const struct sample *sample)
+{
+	profile_count_sample(profile, sample);
 	sample_log_append(&profile->samples, sample);
 }
 
@@ -233,7 +238,7 @@ struct error *profile_for_each_sample(const struct profile *profile, sample_visi
 
 struct editor {
 	struct profile *profile;
-	bool (*edit)(void *context, struct sample *sample);
+	sample_editor *edit;
 	void *context;
 };
 
@@ -248,7 +253,7 @@ static struct error *add_edited(void *context, const struct sample *sample)
 }
 
 struct error *profile_edit_samples(struct profile *profile,
-				   bool (*edit)(void *context, struct sample *sample),
+				   sample_editor *edit,
 				   void *context)
 {
 	CLEANUP(sample_log_deinit) struct sample_log old = profile->samples;

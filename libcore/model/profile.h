@@ -173,6 +173,9 @@ uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *
 uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t frame);
 void profile_add_sample(struct profile *profile, const struct sample *sample);
 
+/* The first half of that: it updates the event and the source, and leaves the log to the caller. */
+void profile_count_sample(struct profile *profile, const struct sample *sample);
+
 /* After functions or modules were changed in place: merges equal functions, drops unused ones. */
 void profile_renumber_functions(struct profile *profile);
 
@@ -180,10 +183,10 @@ void profile_renumber_functions(struct profile *profile);
 MUST_CHECK struct error *profile_for_each_sample(const struct profile *profile,
 						 sample_visitor *visit, void *context);
 
-/* Passes every sample through `edit`, which may change it, and returns whether to keep it. */
-MUST_CHECK struct error *profile_edit_samples(struct profile *profile,
-					      bool (*edit)(void *context, struct sample *sample),
-					      void *context);
+/* May change the sample, and returns whether to keep it. */
+typedef bool sample_editor(void *context, struct sample *sample);
+
+MUST_CHECK struct error *profile_edit_samples(struct profile *profile, sample_editor *edit, void *context);
 
 static inline const struct profile_frame *profile_node_frame(const struct profile *profile,
 							     uint32_t node)

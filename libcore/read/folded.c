@@ -102,7 +102,7 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 	TRY(input_take_error(input));
 	if (reader.has_fractions) {
 		warning_raise(&profile->warnings, WARNING_FRACTIONAL_COUNTS);
-		TRY(profile_edit_samples(profile, weigh_in_millionths, NULL));
+		TRY(attributor_edit_samples(attributor, weigh_in_millionths, NULL));
 	}
 	return dropped_lines_report(&dropped, input, profile, sample_count, TEXT_OF_FOLDED_STACKS);
 }

@@ -26,7 +26,7 @@ struct known_frame {
 	uint32_t follower; /* the line that came after this one last time, or NO_ID */
 };
 
-struct frame_cache {
+struct known_frames {
 	struct interner lines;
 	VECTOR(struct known_frame) frames;
 };
@@ -34,8 +34,8 @@ struct frame_cache {
 struct script_reader {
 	struct input *input;
 	struct attributor *attributor;
-	struct frame_cache chained;
-	struct frame_cache lone;
+	struct known_frames chained;
+	struct known_frames lone;
 	uint32_t previous_line; /* in `chained`, or NO_ID */
 
 	enum sample_state state;
@@ -84,7 +84,7 @@ static struct error *end_sample(struct script_reader *reader)
 }
 
 /* Returns the line's index in the cache, or NO_ID if it is no frame. */
-static uint32_t learn_frame(struct script_reader *reader, struct frame_cache *cache,
+static uint32_t learn_frame(struct script_reader *reader, struct known_frames *cache,
 			    struct span line)
 {
 	uint32_t index = interner_find(&cache->lines, line.text, line.length);
