@@ -216,7 +216,8 @@ struct error *attributor_add_sample(struct attributor *attributor, const struct 
 	return options->on_sample ? announce(attributor, &sample) : NULL;
 }
 
-struct error *attributor_edit_samples(struct attributor *attributor, sample_editor *edit, void *context)
+struct error *attributor_edit_samples(struct attributor *attributor, sample_editor *edit,
+				      void *context)
 {
 	stack_builder_drain(&attributor->stacks);
 	return profile_edit_samples(attributor->profile, edit, context);

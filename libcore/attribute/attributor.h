@@ -84,8 +84,10 @@ uint32_t attributor_describe(struct attributor *attributor,
 MUST_CHECK struct error *attributor_add_sample(struct attributor *attributor,
 					       const struct raw_sample *sample);
 
-/* profile_edit_samples() for a reader: until the end, the profile's samples and nodes are not its. */
-MUST_CHECK struct error *attributor_edit_samples(struct attributor *attributor, sample_editor *edit, void *context);
+/* profile_edit_samples() for a reader: until the end, the profile's samples and nodes are not its.
+ */
+MUST_CHECK struct error *attributor_edit_samples(struct attributor *attributor, sample_editor *edit,
+						 void *context);
 
 /* True once a sample was turned away because of `max_samples`. Readers stop then. */
 bool attributor_is_full(const struct attributor *attributor);

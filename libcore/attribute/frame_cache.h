@@ -33,10 +33,12 @@ struct frame_cache {
 
 static inline struct frame_cache frame_cache_of_bits(unsigned int bits)
 {
-	return (struct frame_cache){ xcalloc((size_t)1 << bits, sizeof(struct cached_frame)), bits };
+	return (struct frame_cache){ xcalloc((size_t)1 << bits, sizeof(struct cached_frame)),
+				     bits };
 }
 
-static inline struct cached_frame *frame_cache_slot(const struct frame_cache *cache, struct frame_key key)
+static inline struct cached_frame *frame_cache_slot(const struct frame_cache *cache,
+						    struct frame_key key)
 {
 	uint64_t hash = (key.address + key.generations) * UINT64_C(0x9e3779b97f4a7c15);
 
@@ -48,7 +50,8 @@ static inline uint32_t frame_cache_get(const struct frame_cache *cache, struct f
 {
 	const struct cached_frame *slot = frame_cache_slot(cache, key);
 
-	return slot->address == key.address && slot->generations == key.generations && slot->kind == key.kind ?
+	return slot->address == key.address && slot->generations == key.generations &&
+			       slot->kind == key.kind ?
 		       slot->frame :
 		       NO_ID;
 }
@@ -59,7 +62,8 @@ static inline void frame_cache_put(struct frame_cache *cache, struct frame_key k
 		free(cache->slots);
 		*cache = frame_cache_of_bits(cache->bits + 4);
 	}
-	*frame_cache_slot(cache, key) = (struct cached_frame){ key.address, key.generations, key.kind, frame };
+	*frame_cache_slot(cache, key) =
+		(struct cached_frame){ key.address, key.generations, key.kind, frame };
 }
 
 #endif

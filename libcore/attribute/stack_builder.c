@@ -65,5 +65,7 @@ uint32_t stack_builder_drain(struct stack_builder *builder)
 {
 	swap_batches(builder);
 	build_batch(builder);
-	return builder->building.samples.count ? vector_last(&builder->building.samples)->sample.stack : NO_ID;
+	return builder->building.samples.count ?
+		       vector_last(&builder->building.samples)->sample.stack :
+		       NO_ID;
 }

@@ -28,29 +28,34 @@ static size_t count_shared(const raw_frame_vector *a, const raw_frame_vector *b)
 	size_t most = MIN(a->count, b->count);
 	size_t shared = 0;
 
-	while (shared < most && memcmp(&a->items[a->count - 1 - shared], &b->items[b->count - 1 - shared],
-				       sizeof(*a->items)) == 0)
+	while (shared < most && memcmp(&a->items[a->count - 1 - shared],
+				       &b->items[b->count - 1 - shared], sizeof(*a->items)) == 0)
 		shared++;
 	return shared;
 }
 
-void stacks_add_sample(struct attributor *attributor, struct thread *thread, const struct sample *sample,
-		       const raw_frame_vector *frames)
+void stacks_add_sample(struct attributor *attributor, struct thread *thread,
+		       const struct sample *sample, const raw_frame_vector *frames)
 {
-	uint64_t generations = id_pair(thread->process ? thread->process->generation : 0, attributor->generation);
-	size_t shared = generations == thread->last_generations ? count_shared(frames, &thread->last_frames) : 0;
+	uint64_t generations =
+		id_pair(thread->process ? thread->process->generation : 0, attributor->generation);
+	size_t shared = generations == thread->last_generations ?
+				count_shared(frames, &thread->last_frames) :
+				0;
 	size_t added = frames->count - shared;
 	const struct raw_frame *raw = frames->items;
 
 	for (size_t i = 0; i < added; i++)
-		__builtin_prefetch(frame_cache_slot(&attributor->frame_cache, key_of(&raw[i], generations)));
+		__builtin_prefetch(
+			frame_cache_slot(&attributor->frame_cache, key_of(&raw[i], generations)));
 
 	uint32_t *resolved = stack_builder_add(
-		&attributor->stacks,
-		&(struct pending_sample){ *sample, &thread->last_nodes, (uint32_t)shared, (uint32_t)added });
+		&attributor->stacks, &(struct pending_sample){ *sample, &thread->last_nodes,
+							       (uint32_t)shared, (uint32_t)added });
 
 	for (size_t i = added; i--;)
-		*resolved++ = resolve(attributor, thread->process, &raw[i], key_of(&raw[i], generations));
+		*resolved++ =
+			resolve(attributor, thread->process, &raw[i], key_of(&raw[i], generations));
 
 	vector_reserve(&thread->last_frames, frames->count);
 	if (frames->count)

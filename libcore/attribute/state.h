@@ -42,8 +42,8 @@ static inline void attributor_invalidate(struct attributor *attributor)
 /* stacks.c */
 
 /* Queues the sample with `stacks`, which fills in its stack. */
-void stacks_add_sample(struct attributor *attributor, struct thread *thread, const struct sample *sample,
-		       const raw_frame_vector *frames);
+void stacks_add_sample(struct attributor *attributor, struct thread *thread,
+		       const struct sample *sample, const raw_frame_vector *frames);
 
 /* placement.c */
 

@@ -85,19 +85,6 @@ MUST_CHECK struct error *input_make_seekable(struct input *input);
  */
 bool input_next_line(struct input *input, struct span *line);
 
-/* Steps over the next line if it is buffered, ends in LF, and is exactly `expected`. */
-static inline bool input_take_line_if(struct input *input, struct span expected)
-{
-	const uint8_t *next = input->window.items + input->consumed;
-
-	if (input->window.count - input->consumed <= expected.length ||
-	    next[expected.length] != '\n' || memcmp(next, expected.text, expected.length) != 0)
-		return false;
-	input->consumed += expected.length + 1;
-	input->line_number++;
-	return true;
-}
-
 /* Whether nothing is buffered and the writer has nothing ready. */
 bool input_would_wait(const struct input *input);
 

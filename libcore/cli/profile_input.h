@@ -31,13 +31,27 @@ extern const struct option_spec filter_specs[];	 /* into struct sample_filter */
 extern const struct option_spec format_specs[];	 /* for one enum recording_format */
 
 /* The groups of a command whose options have a struct profile_options as `member`. */
-#define PROFILE_FIELD(type, member, part) (offsetof(type, member) + offsetof(struct profile_options, part))
-#define FILTER_GROUP(type, member) { filter_specs, PROFILE_FIELD(type, member, filter) }
-#define MAPPING_GROUP(type, member) { mapping_specs, PROFILE_FIELD(type, member, mapping) }
-#define FORMAT_GROUP(type, member) { format_specs, PROFILE_FIELD(type, member, format) }
+#define PROFILE_FIELD(type, member, part) \
+	(offsetof(type, member) + offsetof(struct profile_options, part))
+#define FILTER_GROUP(type, member) \
+	{ \
+		filter_specs, PROFILE_FIELD(type, member, filter) \
+	}
+#define MAPPING_GROUP(type, member) \
+	{ \
+		mapping_specs, PROFILE_FIELD(type, member, mapping) \
+	}
+#define FORMAT_GROUP(type, member) \
+	{ \
+		format_specs, PROFILE_FIELD(type, member, format) \
+	}
 
 /* An entry for the own table of such a command. */
-#define INLINE_OPTION(type, member) { "inline", NULL, option_flag, PROFILE_FIELD(type, member, with_inlined), "Show inlined functions as frames of their own (needs DWARF)" }
+#define INLINE_OPTION(type, member) \
+	{ \
+		"inline", NULL, option_flag, PROFILE_FIELD(type, member, with_inlined), \
+			"Show inlined functions as frames of their own (needs DWARF)" \
+	}
 
 /* What the mapping flags, --pid and -b amount to. */
 struct import_options import_options_of(const struct invocation *invocation,

@@ -252,9 +252,7 @@ static struct error *add_edited(void *context, const struct sample *sample)
 	return NULL;
 }
 
-struct error *profile_edit_samples(struct profile *profile,
-				   sample_editor *edit,
-				   void *context)
+struct error *profile_edit_samples(struct profile *profile, sample_editor *edit, void *context)
 {
 	CLEANUP(sample_log_deinit) struct sample_log old = profile->samples;
 	struct editor editor = { profile, edit, context };

@@ -186,7 +186,8 @@ MUST_CHECK struct error *profile_for_each_sample(const struct profile *profile,
 /* May change the sample, and returns whether to keep it. */
 typedef bool sample_editor(void *context, struct sample *sample);
 
-MUST_CHECK struct error *profile_edit_samples(struct profile *profile, sample_editor *edit, void *context);
+MUST_CHECK struct error *profile_edit_samples(struct profile *profile, sample_editor *edit,
+					      void *context);
 
 static inline const struct profile_frame *profile_node_frame(const struct profile *profile,
 							     uint32_t node)

@@ -1,11 +1,7 @@
-/*
- * Puts the lines of perf script together into samples.
- *
- * Nearly all lines are frames that were seen before. Each distinct one is parsed once, and from
- * then on is only recognised, mostly by guessing that it follows the same line as last time.
- */
+/* Puts the lines of perf script together into samples. */
 #include "base/limits.h"
 #include "read/dropped_lines.h"
+#include "read/known_lines.h"
 #include "read/readers.h"
 #include "read/script_line.h"
 #include "read/script_record.h"
@@ -21,22 +17,13 @@ enum sample_state {
 	IN_LOST_SAMPLE,
 };
 
-struct known_frame {
-	uint32_t number;   /* the attributor's */
-	uint32_t follower; /* the line that came after this one last time, or NO_ID */
-};
-
-struct known_frames {
-	struct interner lines;
-	VECTOR(struct known_frame) frames;
-};
-
 struct script_reader {
 	struct input *input;
 	struct attributor *attributor;
-	struct known_frames chained;
-	struct known_frames lone;
-	uint32_t previous_line; /* in `chained`, or NO_ID */
+	/* Each distinct frame is parsed once. Its number is the attributor's. */
+	struct known_lines chained;
+	struct known_lines lone;
+	struct buffer last_frame_line; /* empty at the start of a sample */
 
 	enum sample_state state;
 	struct raw_sample sample;
@@ -56,10 +43,9 @@ struct script_reader {
 
 static void script_reader_deinit(struct script_reader *reader)
 {
-	interner_deinit(&reader->chained.lines);
-	interner_deinit(&reader->lone.lines);
-	free(reader->chained.frames.items);
-	free(reader->lone.frames.items);
+	known_lines_deinit(&reader->chained);
+	known_lines_deinit(&reader->lone);
+	free(reader->last_frame_line.items);
 	free(reader->frames.items);
 	free(reader->comm.items);
 	free(reader->event.items);
@@ -83,22 +69,21 @@ static struct error *end_sample(struct script_reader *reader)
 	return attributor_add_sample(reader->attributor, &reader->sample);
 }
 
-/* Returns the line's index in the cache, or NO_ID if it is no frame. */
-static uint32_t learn_frame(struct script_reader *reader, struct known_frames *cache,
+/* Returns the frame's number, or NO_ID if the line is no frame. */
+static uint32_t learn_frame(struct script_reader *reader, struct known_lines *known,
 			    struct span line)
 {
-	uint32_t index = interner_find(&cache->lines, line.text, line.length);
+	uint32_t number = known_lines_find(known, line);
 	struct frame_description description;
 
-	if (index != NO_ID || !script_parse_frame(line, &description))
-		return index;
-	if (cache == &reader->lone)
+	if (number != NO_ID || !script_parse_frame(line, &description))
+		return number;
+	if (known == &reader->lone)
 		description.address_kind = ADDRESS_RUNTIME;
 	reader->prints_modules |= description.path.length > 0;
-	vector_push(&cache->frames,
-		    (struct known_frame){ attributor_describe(reader->attributor, &description),
-					  NO_ID });
-	return interner_add(&cache->lines, line.text, line.length);
+	number = attributor_describe(reader->attributor, &description);
+	known_lines_add(known, line, number);
+	return number;
 }
 
 static void push_frame(struct script_reader *reader, uint32_t number)
@@ -124,18 +109,20 @@ static void start_sample(struct script_reader *reader, const struct script_heade
 		.frames = &reader->frames,
 	};
 	reader->state = IN_SAMPLE;
-	reader->previous_line = NO_ID;
+	reader->last_frame_line.count = 0;
 	reader->has_certain_headers |= header->is_certain;
 
-	uint32_t index =
+	uint32_t number =
 		header->frame.length ? learn_frame(reader, &reader->lone, header->frame) : NO_ID;
 
-	reader->has_lone_frame = index != NO_ID;
+	reader->has_lone_frame = number != NO_ID;
 	if (reader->has_lone_frame)
-		push_frame(reader, reader->lone.frames.items[index].number);
+		push_frame(reader, number);
 }
 
-static void add_chained_frame(struct script_reader *reader, uint32_t index)
+/* `last_line` is that of the last frame. */
+static void add_chained_frames(struct script_reader *reader, const uint32_t *numbers, size_t count,
+			       struct span last_line)
 {
 	/* What looked like the sample's address was its payload. */
 	if (reader->has_lone_frame)
@@ -143,10 +130,17 @@ static void add_chained_frame(struct script_reader *reader, uint32_t index)
 	reader->has_lone_frame = false;
 	reader->prints_chains = true;
 	reader->state = IN_SAMPLE;
-	if (reader->previous_line != NO_ID)
-		reader->chained.frames.items[reader->previous_line].follower = index;
-	reader->previous_line = index;
-	push_frame(reader, reader->chained.frames.items[index].number);
+	reader->last_frame_line.count = 0;
+	buffer_put(&reader->last_frame_line, last_line.text, last_line.length);
+	for (size_t i = 0; i < count; i++)
+		push_frame(reader, numbers[i]);
+}
+
+static void add_chained_frame(struct script_reader *reader, struct span line)
+{
+	uint32_t number = learn_frame(reader, &reader->chained, line);
+
+	add_chained_frames(reader, &number, 1, line);
 }
 
 static struct error *read_frame(struct script_reader *reader, struct span line)
@@ -165,23 +159,20 @@ static struct error *read_frame(struct script_reader *reader, struct span line)
 		reader->state = IN_LOST_SAMPLE;
 	}
 	if (reader->state != IN_LOST_SAMPLE)
-		add_chained_frame(reader, learn_frame(reader, &reader->chained, line));
+		add_chained_frame(reader, line);
 	return NULL;
 }
 
 /* With -F +srcline, it is the source line that says that the frame above it was inlined. */
 static void read_source_line(struct script_reader *reader, struct span line)
 {
-	if (reader->previous_line == NO_ID || !span_ends_with(span_trim(line), "(inlined)"))
+	if (!reader->last_frame_line.count || !span_ends_with(span_trim(line), "(inlined)"))
 		return;
 
-	AUTO_FREE char *frame = xasprintf(
-		"%s (inlined)", interner_get(&reader->chained.lines, reader->previous_line));
+	AUTO_FREE char *frame = xasprintf("%s (inlined)", buffer_text(&reader->last_frame_line));
 
-	uint32_t index = learn_frame(reader, &reader->chained, span_of(frame));
-
-	if (index != NO_ID)
-		vector_last(&reader->frames)->address = reader->chained.frames.items[index].number;
+	reader->frames.count--;
+	add_chained_frame(reader, span_of(frame));
 }
 
 static struct error *read_stray_line(struct script_reader *reader, struct span line,
@@ -193,8 +184,7 @@ static struct error *read_stray_line(struct script_reader *reader, struct span l
 		drop_line(&reader->dropped, place);
 		/* It stood where a frame would, so its neighbours must not become adjacent. */
 		if (is_blank(line.text[0]))
-			add_chained_frame(reader, learn_frame(reader, &reader->chained,
-							      span_of("0 [unknown] ([unknown])")));
+			add_chained_frame(reader, span_of("0 [unknown] ([unknown])"));
 		return NULL;
 	}
 	TRY(end_sample(reader));
@@ -313,32 +303,26 @@ static struct error *read_line(struct script_reader *reader, struct span line)
 	return NULL;
 }
 
-/* The fast path: takes frames for as long as each is the one that followed last time. */
-static void take_expected_frames(struct script_reader *reader)
+/* The fast path, for nearly all lines. */
+static void take_known_frames(struct script_reader *reader)
 {
-	const struct known_frame *known = reader->chained.frames.items;
-	uint32_t next;
+	uint32_t numbers[KNOWN_LINES_BATCH];
+	size_t count = KNOWN_LINES_BATCH;
+	struct span last;
 
-	while (reader->previous_line != NO_ID &&
-	       (next = known[reader->previous_line].follower) != NO_ID &&
-	       input_take_line_if(reader->input, reader->chained.lines.entries.items[next])) {
-		reader->previous_line = next;
-		push_frame(reader, known[next].number);
-	}
+	while (count == KNOWN_LINES_BATCH &&
+	       (count = known_lines_take(&reader->chained, reader->input, numbers, &last)))
+		add_chained_frames(reader, numbers, count, last);
 }
 
 static struct error *take_line(struct script_reader *reader, struct span line)
 {
 	bool is_empty = !span_trim(line).length;
-	uint32_t known = reader->state == IN_SAMPLE && !is_empty ?
-				 interner_find(&reader->chained.lines, line.text, line.length) :
-				 NO_ID;
 
-	if (known != NO_ID) {
-		add_chained_frame(reader, known);
-		take_expected_frames(reader);
-	} else if (!is_empty) {
+	if (!is_empty) {
 		TRY(read_line(reader, line));
+		if (reader->state == IN_SAMPLE)
+			take_known_frames(reader);
 	} else if (reader->state == IN_SAMPLE) {
 		reader->state = AFTER_SAMPLE;
 	} else if (reader->state == IN_LOST_SAMPLE) {
@@ -357,7 +341,7 @@ static bool has_whole_sample(const struct script_reader *reader)
 struct error *read_script_text(struct input *input, struct attributor *attributor)
 {
 	CLEANUP(script_reader_deinit)
-	struct script_reader reader = { input, attributor, .previous_line = NO_ID };
+	struct script_reader reader = { input, attributor };
 	struct span line;
 
 	attributor_source(attributor)->format = "perf script";
