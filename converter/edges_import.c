@@ -2,6 +2,7 @@
 
 #include "analyze/edges.h"
 #include "base/clock.h"
+#include "cli/archive_input.h"
 #include "cli/console.h"
 #include "cli/edge_output.h"
 #include "cli/profile_input.h"
@@ -145,6 +146,7 @@ static struct error *observe(struct edge_store *store, struct invocation *invoca
 	uint64_t timeout_ns = options->timeout_ms * NANOSECONDS_PER_MILLISECOND;
 
 	TRY(import_open(&input, path));
+	TRY(archive_input_pick_up(invocation, path));
 	input.controls = (struct input_controls){
 		.max_bytes = options->max_bytes,
 		.deadline_ns = timeout_ns ? monotonic_ns() + timeout_ns : 0,
@@ -154,6 +156,7 @@ static struct error *observe(struct edge_store *store, struct invocation *invoca
 	};
 	TRY((is_xprof ? read_xprof(&samples.profile, invocation, &input, options) :
 			import(&samples.profile, invocation, &input, options)));
+	TRY(archive_input_review(invocation, &samples.profile));
 	TRY(profile_apply_user_names(&samples.profile, invocation));
 	TRY(profile_input_select(&samples, input.name, options->input.filter, !is_xprof));
 	edges_observe(store, &samples.selection, invocation->locator);

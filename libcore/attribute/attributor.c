@@ -178,6 +178,14 @@ static struct error *check_limits(const struct attributor *attributor, const str
 	return NULL;
 }
 
+void attributor_expect_sample(struct attributor *attributor, const struct raw_sample *raw)
+{
+	if (attributor->images.mark.time_us)
+		return;
+	attributor->images.mark = recording_mark_of(raw->tid, raw->time_ns);
+	namer_set_mark(attributor->images.namer, attributor->images.mark);
+}
+
 struct error *attributor_add_sample(struct attributor *attributor, const struct raw_sample *raw)
 {
 	const struct attribution_options *options = &attributor->options;
@@ -186,6 +194,7 @@ struct error *attributor_add_sample(struct attributor *attributor, const struct 
 	struct sample sample = { raw->time_ns, raw->period, raw->count, .event = raw->event,
 				 .truncation = (uint8_t)raw->truncation };
 
+	attributor_expect_sample(attributor, raw);
 	if (raw->comm.text)
 		set_comm(attributor, thread, raw->comm);
 	TRY(count_sample(attributor, raw, thread));
@@ -256,6 +265,10 @@ struct error *attributor_finish(struct attributor *attributor)
 	stack_builder_drain(&attributor->stacks);
 	if (attributor->options.pid.is_set)
 		TRY(apply_pid(attributor));
+	if (attributor->options.keeps_unsampled_files) {
+		for (uint32_t id = 0; id < attributor->images.images.count; id++)
+			image_module(&attributor->images, id);
+	}
 	image_table_review(&attributor->images);
 	described_review(attributor);
 	if (profile->frames.count)

@@ -28,6 +28,7 @@ struct attribution_options {
 	struct optional_u64 pid;
 	uint64_t max_samples;
 	enum listed_kind listed_kind;
+	bool keeps_unsampled_files; /* everything that was mapped becomes a module */
 
 	/* Gets each sample as it arrives, with its frames named as well as they can be by then. */
 	sample_visitor *on_sample;
@@ -76,6 +77,9 @@ struct fork_event {
 void attributor_fork(struct attributor *attributor, const struct fork_event *event);
 void attributor_set_comm(struct attributor *attributor, int32_t pid, int32_t tid, struct span comm,
 			 bool is_exec);
+
+/* Call it before describing a sample's frames: its thread and time tell which recording this is. */
+void attributor_expect_sample(struct attributor *attributor, const struct raw_sample *sample);
 
 /* Gives a frame's number, for SPACE_DESCRIBED. Each call makes a new one: cache them by text. */
 uint32_t attributor_describe(struct attributor *attributor,

@@ -136,6 +136,7 @@ static struct file_claim full_claim(struct image_table *table, const struct imag
 	if (claim.identity.kind == IDENTITY_NONE)
 		claim.identity = recorded_build_id(table, claim.path);
 	claim.recording_end_ns = table->recording_end_ns;
+	claim.mark = table->mark;
 	claim.ran_on_this_kernel = starts_with(claim.path, "[vdso") && ran_on_this_kernel(table);
 	return claim;
 }

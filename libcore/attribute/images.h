@@ -42,6 +42,7 @@ struct image_table {
 	const struct attribution_options *options;
 	uint32_t source;
 	uint64_t recording_end_ns;
+	struct recording_mark mark;
 
 	VECTOR(struct image) images;
 	struct interner image_keys;

@@ -24,6 +24,7 @@ struct namer {
 	struct locator *locator;
 	VECTOR(struct symbols) modules;
 	size_t pass;
+	struct recording_mark mark;
 };
 
 struct namer *namer_create(struct profile *profile, struct locator *locator)
@@ -49,6 +50,20 @@ void namer_destroy(struct namer *namer)
 	}
 	free(namer->modules.items);
 	free(namer);
+}
+
+void namer_set_mark(struct namer *namer, struct recording_mark mark)
+{
+	namer->mark = mark;
+}
+
+static struct file_claim marked_claim(const struct namer *namer,
+				      const struct profile_module *module)
+{
+	struct file_claim claim = module_claim(module);
+
+	claim.mark = namer->mark;
+	return claim;
 }
 
 static struct symbols *symbols_of(struct namer *namer, uint32_t module)
@@ -89,6 +104,7 @@ void namer_use_symbols(struct namer *namer, uint32_t id)
 	if (module->kind == MODULE_KERNEL && !symbols->kernel) {
 		struct kernel_claim claim = module_kernel_claim(module);
 
+		claim.mark = namer->mark;
 		symbols->kernel = kernel_create(namer->locator, &claim);
 	}
 }
@@ -179,7 +195,8 @@ static void refresh_jit_map(struct namer *namer, uint32_t id)
 		return;
 	symbols->jit_map_pass = namer->pass;
 
-	AUTO_CLOSE int fd = locator_open_jit_map(namer->locator, module->path, module->pid);
+	struct file_claim claim = marked_claim(namer, module);
+	AUTO_CLOSE int fd = locator_open_jit_map(namer->locator, &claim);
 
 	if (fd < 0 || fstat(fd, &status) < 0 ||
 	    (uint64_t)status.st_size == symbols->jit_map.file_size)
@@ -263,7 +280,7 @@ static void adopt_binary(struct namer *namer, uint32_t id, struct binary *binary
 static void find_binary_again(struct namer *namer, uint32_t id)
 {
 	struct profile_module *module = &namer->profile->modules.items[id];
-	struct file_claim claim = module_claim(module);
+	struct file_claim claim = marked_claim(namer, module);
 	enum evidence evidence;
 	struct binary *binary = locator_find(namer->locator, &claim, &evidence);
 	const char *refused_path = NULL;
@@ -282,6 +299,7 @@ struct error *profile_symbolize(struct profile *profile, struct locator *locator
 {
 	CLEANUP(namer_destroyp) struct namer *namer = namer_create(profile, locator);
 
+	namer_set_mark(namer, profile_mark(profile));
 	for (uint32_t id = 0; id < profile->modules.count; id++) {
 		const struct profile_module *module = &profile->modules.items[id];
 

@@ -15,6 +15,9 @@ struct namer *namer_create(struct profile *profile, struct locator *locator);
 void namer_destroy(struct namer *namer);
 DEFINE_CLEANUP(struct namer *, namer_destroy)
 
+/* Lets an archive of this recording say which files its paths were. */
+void namer_set_mark(struct namer *namer, struct recording_mark mark);
+
 /* The file, or just the debug file, that names a MODULE_FILE. NULL withdraws it. */
 void namer_use_binary(struct namer *namer, uint32_t module, struct binary *binary);
 

@@ -20,6 +20,13 @@ struct error *file_open_regular(const char *path, int *fd)
 	return *fd < 0 ? error_errno("%s", path) : NULL;
 }
 
+bool file_is_regular(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static struct error *too_large(const char *name, size_t limit)
 {
 	return error_new("%s: larger than the limit of %zu MiB", name, limit / MEBIBYTE);

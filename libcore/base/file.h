@@ -18,6 +18,8 @@ static inline void close_descriptor(const int *fd)
 #define AUTO_CLOSE CLEANUP(close_descriptor)
 DEFINE_CLEANUP(FILE *, fclose)
 
+bool file_is_regular(const char *path);
+
 /* Opens a regular file for reading. A FIFO or device is refused without being opened. */
 MUST_CHECK struct error *file_open_regular(const char *path, int *fd);
 

@@ -3,6 +3,7 @@
 #define XREF_BASE_LIMITS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
 
@@ -15,5 +16,9 @@
 #define LIMIT_SECTION_SIZE (1024 * MEBIBYTE)
 /* A text file of symbols: kallsyms, a JIT map, a names file. */
 #define LIMIT_SYMBOL_FILE_SIZE (1024 * MEBIBYTE)
+/* An archive: the sum of its files once unpacked, its entries of every kind, and its index. */
+#define LIMIT_ARCHIVE_SIZE (UINT64_C(32) << 30)
+#define LIMIT_ARCHIVE_ENTRIES 100000
+#define LIMIT_ARCHIVE_INDEX_SIZE (256 * MEBIBYTE)
 
 #endif

@@ -7,6 +7,7 @@
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "image/build_id_cache.h"
 
 /* The words of the command line that name the command, and the rest. */
 struct command_line {
@@ -100,6 +101,8 @@ static struct error *parse_and_run(struct arguments *arguments, struct command_l
 
 	struct error *error = arguments->command->run(&arguments->invocation, arguments->options);
 
+	if (!error)
+		error = build_id_cache_take_error(locator_cache(arguments->invocation.locator));
 	if (!error || error->kind == ERROR_GATE)
 		invocation_print_timing(&arguments->invocation);
 	return error;

@@ -2,6 +2,7 @@
 
 #include "analyze/inlining.h"
 #include "attribute/target.h"
+#include "cli/archive_input.h"
 #include "cli/console.h"
 #include "image/demangle.h"
 #include "model/profile_file.h"
@@ -97,6 +98,7 @@ static struct error *import(struct profile *profile, struct invocation *invocati
 		import_options_of(invocation, &options->mapping, options->filter.pid);
 	CLEANUP(progress_bar_erase) struct progress_bar bar = { 0 };
 
+	import.attribution.keeps_unsampled_files = options->keeps_unsampled_files;
 	if (options->format == FORMAT_FOLDED)
 		import.read = read_folded;
 	if (!invocation->quiet)
@@ -148,9 +150,12 @@ static struct error *load(struct profile *profile, struct invocation *invocation
 
 	TRY(import_open(&input, path));
 	invocation_protect_input(invocation, path);
+	if (!options->ignores_archive_beside)
+		TRY(archive_input_pick_up(invocation, path));
 	*was_imported = !container_has_magic(&xprof_format, import_peek(&input));
 	TRY(*was_imported ? import(profile, invocation, &input, options) :
 			    profile_read_xprof(profile, invocation, &input, &options->mapping));
+	TRY(archive_input_review(invocation, profile));
 	TRY(profile_apply_user_names(profile, invocation));
 	return options->with_inlined ? profile_add_inlined_frames(profile, invocation->locator) :
 				       NULL;

@@ -24,6 +24,8 @@ struct profile_options {
 	struct mapping_options mapping;
 	enum recording_format format;
 	bool with_inlined;
+	bool keeps_unsampled_files;
+	bool ignores_archive_beside;
 };
 
 extern const struct option_spec mapping_specs[]; /* offsets into struct mapping_options */

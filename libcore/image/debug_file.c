@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "image/build_id_cache.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/task.h"
+#include "image/build_id_cache.h"
 #include "image/debug_file.h"
 #include "image/kallsyms.h"
 #include "image/running.h"
@@ -16,10 +17,11 @@ enum { MAX_TABLES = 2, PAGE_BYTES = 4096 };
 
 /* A list of symbols that may serve. It is read when it is first needed. */
 struct table {
-	int fd; /* -1 once it was read */
+	int fd; /* -1 if it could not be opened */
+	bool is_read;
 	char *path;
 	enum evidence evidence; /* what using it amounts to */
-	bool is_users;		/* --kallsyms */
+	bool is_users;		/* --kallsyms, or what was packed for this recording */
 	struct kallsyms symbols;
 	uint64_t anchor_address; /* in this table; or NO_ADDRESS */
 	struct error *error;
@@ -41,12 +43,11 @@ struct kernel {
 
 static void read_table(const struct kernel *kernel, struct table *table)
 {
-	if (table->fd < 0)
+	if (table->fd < 0 || table->is_read)
 		return;
+	table->is_read = true;
 	table->error = file_read_rest(table->fd, table->path, LIMIT_SYMBOL_FILE_SIZE,
 				      &table->symbols.text);
-	close(table->fd);
-	table->fd = -1;
 	if (!table->error)
 		kallsyms_parse(&table->symbols);
 	if (kernel->claim.anchor_symbol)
@@ -92,6 +93,25 @@ static enum evidence weigh_running_kernel(const struct kernel_claim *claim)
 	return EVIDENCE_PATH;
 }
 
+/* A list that no build ID vouches for is packed under its hash, for its own recording alone. */
+static bool add_packed_table(struct kernel *kernel)
+{
+	struct build_id_cache *cache = locator_cache(kernel->locator);
+	const struct file_claim claim = { .path = kernel->claim.path, .mark = kernel->claim.mark };
+	const struct indexed_path *packed =
+		claim.path ? build_id_cache_find_path(cache, &claim) : NULL;
+	char *name = NULL;
+
+	if (!packed || identity_matches(&packed->identity, &kernel->claim.identity))
+		return false;
+
+	int fd = build_id_cache_open(cache, &packed->identity, "kallsyms", &name);
+
+	if (fd >= 0)
+		add_table(kernel, fd, name, EVIDENCE_PATH)->is_users = true;
+	return fd >= 0;
+}
+
 struct kernel *kernel_create(struct locator *locator, const struct kernel_claim *claim)
 {
 	struct kernel *kernel = xcalloc(1, sizeof(*kernel));
@@ -102,9 +122,10 @@ struct kernel *kernel_create(struct locator *locator, const struct kernel_claim 
 	kernel->claim = *claim;
 	if (given && (strcmp(given, RUNNING_SYMBOLS) != 0 || running != EVIDENCE_OTHER_BUILD)) {
 		add_path(kernel, given, EVIDENCE_PATH)->is_users = true;
-	} else if (claim->anchor_symbol) {
+	} else if (!add_packed_table(kernel) && claim->anchor_symbol) {
 		char *path = NULL;
-		int fd = locator_open_cached(locator, &claim->identity, "kallsyms", &path);
+		int fd = build_id_cache_open(locator_cache(locator), &claim->identity, "kallsyms",
+					     &path);
 
 		if (fd >= 0)
 			add_table(kernel, fd, path, EVIDENCE_BUILD_ID);
@@ -297,4 +318,30 @@ struct kernel_name kernel_name_in_module(struct kernel *kernel, const char *path
 		return name_of(symbol && symbol->module == module ? symbol : NULL);
 	}
 	return name_of(NULL);
+}
+
+struct binary *kernel_vmlinux(const struct kernel *kernel)
+{
+	return kernel->vmlinux;
+}
+
+struct error *kernel_read_kallsyms(struct kernel *kernel, struct buffer *text, bool *is_verified)
+{
+	const struct table *best = kernel->chosen;
+
+	if (!best)
+		return NULL;
+	/* Only a list of the recorded boot has the modules where they were. */
+	for (size_t i = 0; i < kernel->table_count && !has_recorded_extent(kernel, best); i++) {
+		struct table *table = &kernel->tables[i];
+
+		if (weigh_table(kernel, table) >= EVIDENCE_PATH &&
+		    has_recorded_extent(kernel, table))
+			best = table;
+	}
+	*is_verified = best->evidence == EVIDENCE_BUILD_ID || has_recorded_extent(kernel, best);
+	/* Parsing has cut up the first copy. */
+	if (lseek(best->fd, 0, SEEK_SET) < 0)
+		return error_errno("%s", best->path);
+	return file_read_rest(best->fd, best->path, LIMIT_SYMBOL_FILE_SIZE, text);
 }

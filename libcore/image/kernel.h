@@ -8,6 +8,7 @@
 #ifndef XREF_IMAGE_KERNEL_H
 #define XREF_IMAGE_KERNEL_H
 
+#include "base/buffer.h"
 #include "image/locator.h"
 
 /* What a recording says about its kernel. Anything may be zero or NULL, for unknown. */
@@ -17,6 +18,8 @@ struct kernel_claim {
 	const char *anchor_symbol;
 	uint64_t anchor_address;
 	uint64_t size;
+	const char *path;
+	struct recording_mark mark;
 };
 
 struct kernel_name {
@@ -43,5 +46,15 @@ struct kernel_name kernel_name_in_module(struct kernel *kernel, const char *path
 					 uint64_t load_address, uint64_t offset);
 /* With no anchor to go by, only --kallsyms, taken as of the same boot, can name an address. */
 struct kernel_name kernel_name_at_runtime(struct kernel *kernel, uint64_t address);
+
+/* The vmlinux that gives the names, or NULL if none does. */
+struct binary *kernel_vmlinux(const struct kernel *kernel);
+
+/*
+ * Appends the text of the list that gives the names, if one does. `is_verified` tells whether
+ * more than the user's word ties it to the recorded kernel.
+ */
+MUST_CHECK struct error *kernel_read_kallsyms(struct kernel *kernel, struct buffer *text,
+					      bool *is_verified);
 
 #endif

@@ -2,20 +2,21 @@
 
 #include <errno.h>
 #include <linux/fs.h>
-#include <pwd.h>
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/sudo.h"
+#include "image/build_id_cache.h"
 #include "image/debug_file.h"
 #include "image/running.h"
 
 struct locator {
 	struct search_options options;
-	VECTOR(char *) cache_dirs;
+	struct build_id_cache cache;
 	VECTOR(struct binary *) binaries;
-	struct interner files; /* numbers `binaries` by device and inode */
+	struct interner files;	    /* numbers `binaries` by device and inode */
+	struct interner cache_keys; /* numbers `cached` by identity and member */
+	VECTOR(struct binary *) cached;
 	VECTOR(struct binary *) named;
 	struct binary *own_vdso;
 };
@@ -43,28 +44,12 @@ const char *evidence_name(enum evidence evidence)
 	return evidence < ARRAY_SIZE(names) ? names[evidence] : "unknown";
 }
 
-static void add_default_caches(struct locator *locator)
-{
-	const char *home = getenv("HOME");
-	uid_t user;
-	gid_t group;
-	const struct passwd *caller = sudo_caller(&user, &group) ? getpwuid(user) : NULL;
-
-	if (home)
-		vector_push(&locator->cache_dirs, xasprintf("%s/.debug", home));
-	if (caller)
-		vector_push(&locator->cache_dirs, xasprintf("%s/.debug", caller->pw_dir));
-}
-
 struct locator *locator_create(const struct search_options *options)
 {
 	struct locator *locator = xcalloc(1, sizeof(*locator));
 
 	locator->options = *options;
-	if (options->buildid_dir)
-		vector_push(&locator->cache_dirs, xstrdup(options->buildid_dir));
-	else
-		add_default_caches(locator);
+	build_id_cache_init(&locator->cache, options->buildid_dir);
 	return locator;
 }
 
@@ -72,21 +57,38 @@ void locator_destroy(struct locator *locator)
 {
 	if (!locator)
 		return;
-	vector_for_each(directory, &locator->cache_dirs)
-		free(*directory);
+	build_id_cache_deinit(&locator->cache);
 	vector_for_each(binary, &locator->binaries)
 		binary_destroy(*binary);
 	binary_destroy(locator->own_vdso);
-	free(locator->cache_dirs.items);
+	free(locator->cached.items);
 	free(locator->binaries.items);
 	free(locator->named.items);
 	interner_deinit(&locator->files);
+	interner_deinit(&locator->cache_keys);
 	free(locator);
 }
 
 const struct search_options *locator_options(const struct locator *locator)
 {
 	return &locator->options;
+}
+
+struct build_id_cache *locator_cache(struct locator *locator)
+{
+	return &locator->cache;
+}
+
+struct error *locator_read_archive(struct locator *locator)
+{
+	CLEANUP(tarball_destroyp) struct tarball *archive = NULL;
+
+	if (!locator->options.archive)
+		return NULL;
+	TRY(tarball_open(locator->options.archive, &archive));
+	TRY(tarball_read_rest(archive));
+	build_id_cache_add_archive(&locator->cache, TAKE(archive));
+	return NULL;
 }
 
 static struct error *open_descriptor(struct locator *locator, int fd, const char *path,
@@ -118,13 +120,6 @@ struct error *locator_open_path(struct locator *locator, const char *path, struc
 	return open_descriptor(locator, fd, path, binary);
 }
 
-static bool is_regular_file(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 static char *find_on_path(const char *name)
 {
 	const char *variable = getenv("PATH");
@@ -134,7 +129,7 @@ static char *find_on_path(const char *name)
 		AUTO_FREE char *path =
 			xasprintf("%.*s/%s", (int)directory.length, directory.text, name);
 
-		if (directory.length && is_regular_file(path))
+		if (directory.length && file_is_regular(path))
 			return TAKE(path);
 	}
 	return NULL;
@@ -154,7 +149,7 @@ static struct binary *with_symbols(struct locator *locator, struct binary *binar
 struct error *locator_open_named(struct locator *locator, const char *name, struct binary **binary)
 {
 	AUTO_FREE char *path =
-		strchr(name, '/') || is_regular_file(name) ? xstrdup(name) : find_on_path(name);
+		strchr(name, '/') || file_is_regular(name) ? xstrdup(name) : find_on_path(name);
 
 	if (!path)
 		return error_new("%s: no such file, here or on PATH; give the binary's path", name);
@@ -163,59 +158,52 @@ struct error *locator_open_named(struct locator *locator, const char *name, stru
 	return NULL;
 }
 
-char *build_id_path(const char *directory, const struct identity *identity, const char *suffix)
+/* Saves decompressing an archive for a second copy of a file that is open already. */
+static struct binary *open_twin_of_archived(struct locator *locator,
+					    const struct identity *identity, const char *member)
 {
-	struct identity_text text = identity_text(identity);
-
-	return xasprintf("%s/.build-id/%.2s/%s%s", directory, text.hex, text.hex + 2, suffix);
-}
-
-static int open_cache_entry(const char *directory, const struct identity *identity,
-			    const char *member, char **path)
-{
-	AUTO_FREE char *link = build_id_path(directory, identity, "");
-	/* Before perf 4.8, the link led to the one file and not to a folder of members. */
-	bool is_old_layout = is_regular_file(link) && strcmp(member, "debug") != 0;
-	AUTO_FREE char *candidate =
-		is_old_layout ? xstrdup(link) : xasprintf("%s/%s", link, member);
-	int fd = -1;
-
-	if (succeeded(file_open_regular(candidate, &fd)))
-		*path = TAKE(candidate);
-	return fd;
-}
-
-int locator_open_cached(struct locator *locator, const struct identity *identity,
-			const char *member, char **path)
-{
-	int fd = -1;
-
-	vector_for_each(directory, &locator->cache_dirs) {
-		if (fd < 0 && identity->kind != IDENTITY_NONE)
-			fd = open_cache_entry(*directory, identity, member, path);
+	vector_for_each(binary, &locator->binaries) {
+		if (build_id_cache_lists(&locator->cache, identity, member, (*binary)->size) &&
+		    binary_has_identity(*binary, identity))
+			return *binary;
 	}
-	return fd;
+	return NULL;
 }
 
 struct binary *locator_open_cached_binary(struct locator *locator, const struct identity *identity,
 					  const char *member)
 {
+	AUTO_FREE char *key = xasprintf("%s/%s", identity_text(identity).hex, member);
+	uint32_t id = interner_find(&locator->cache_keys, key, strlen(key));
+
+	if (id != NO_ID)
+		return locator->cached.items[id];
+
+	struct binary *binary = open_twin_of_archived(locator, identity, member);
 	AUTO_FREE char *path = NULL;
-	AUTO_CLOSE int fd = locator_open_cached(locator, identity, member, &path);
-	struct binary *binary = NULL;
+	AUTO_CLOSE int fd =
+		binary ? -1 : build_id_cache_open(&locator->cache, identity, member, &path);
 
 	if (fd >= 0)
 		error_destroy(open_descriptor(locator, fd, path, &binary));
+	if (binary) {
+		interner_add_string(&locator->cache_keys, key);
+		vector_push(&locator->cached, binary);
+	}
 	return binary;
 }
 
-int locator_open_jit_map(struct locator *locator, const char *path, int32_t pid)
+int locator_open_jit_map(struct locator *locator, const struct file_claim *claim)
 {
+	const struct indexed_path *packed = build_id_cache_find_path(&locator->cache, claim);
+	AUTO_FREE char *name = NULL;
+	/* The packed map comes first: the one at that path may be another process's by now. */
+	int fd =
+		packed ? build_id_cache_open(&locator->cache, &packed->identity, "map", &name) : -1;
 	const char *symfs = locator->options.symfs;
-	AUTO_FREE char *in_symfs = symfs ? xasprintf("%s/%s", symfs, path) : NULL;
-	AUTO_FREE char *in_container = running_contained_jit_map_path(pid);
-	const char *const candidates[] = { in_symfs, in_container, path };
-	int fd = -1;
+	AUTO_FREE char *in_symfs = symfs ? xasprintf("%s/%s", symfs, claim->path) : NULL;
+	AUTO_FREE char *in_container = running_contained_jit_map_path(claim->pid);
+	const char *const candidates[] = { in_symfs, in_container, claim->path };
 
 	for (size_t i = 0; i < ARRAY_SIZE(candidates) && fd < 0; i++) {
 		if (candidates[i])
@@ -360,12 +348,20 @@ static void search_files(struct search *search)
 struct binary *locator_find(struct locator *locator, const struct file_claim *claim,
 			    enum evidence *evidence)
 {
-	struct search search = { .locator = locator, .claim = claim };
+	struct file_claim known = *claim;
+	struct search search = { .locator = locator, .claim = &known };
+	const struct indexed_path *packed =
+		claim->identity.kind == IDENTITY_NONE ?
+			build_id_cache_find_path(&locator->cache, claim) :
+			NULL;
 
+	if (packed)
+		known.identity = packed->identity;
 	if (starts_with(claim->path, "[vdso"))
 		search_vdso(&search);
 	else
 		search_files(&search);
-	*evidence = search.evidence;
+	/* Packing a file does not make it more certain that it is the one that ran. */
+	*evidence = packed ? MIN(search.evidence, packed->evidence) : search.evidence;
 	return with_symbols(locator, search.found, claim->path);
 }

@@ -8,37 +8,15 @@
 #define XREF_IMAGE_LOCATOR_H
 
 #include "image/binary.h"
+#include "image/claim.h"
 
 /* All optional. The strings must outlive the locator. */
 struct search_options {
 	const char *symfs;
 	string_vector debug_dirs;
 	const char *buildid_dir;
-	const char *archive;
+	const char *archive; /* read by locator_read_archive() */
 	const char *kallsyms;
-};
-
-/* What a recording says about a file. Everything but the path may be zero, for unknown. */
-struct file_claim {
-	const char *path;
-	struct identity identity;
-	uint64_t inode;
-	uint64_t inode_generation;
-	uint64_t recording_end_ns; /* wall-clock time: a file written later is another file */
-	int32_t pid;		   /* a process that had it mapped, and may still have */
-	bool is_deleted;	   /* the path was gone already when it was recorded */
-	bool ran_on_this_kernel;   /* so its vdso is ours */
-};
-
-/* Why a file was taken for the recorded one, weakest first. These values are stored in files. */
-enum evidence {
-	EVIDENCE_NOT_FOUND = 0,
-	EVIDENCE_OTHER_BUILD = 1, /* something was there, and was refused */
-	EVIDENCE_NOT_PERMITTED = 2,
-	EVIDENCE_PATH = 3,
-	EVIDENCE_INODE = 4,
-	EVIDENCE_CONTENT_HASH = 5,
-	EVIDENCE_BUILD_ID = 6,
 };
 
 const char *evidence_name(enum evidence evidence);
@@ -48,6 +26,12 @@ struct locator;
 struct locator *locator_create(const struct search_options *options);
 void locator_destroy(struct locator *locator);
 const struct search_options *locator_options(const struct locator *locator);
+
+/* See image/build_id_cache.h. */
+struct build_id_cache *locator_cache(struct locator *locator);
+
+/* Reads and checks the whole archive that the options name, if they name one. */
+MUST_CHECK struct error *locator_read_archive(struct locator *locator);
 
 /*
  * Every binary that the functions below return belongs to the locator, and a file that is reached
@@ -70,21 +54,11 @@ struct binary *locator_find(struct locator *locator, const struct file_claim *cl
 enum evidence locator_weigh(const struct locator *locator, struct binary *binary,
 			    const struct file_claim *claim);
 
-/*
- * Opens a member ("elf", "debug", "vdso" or "kallsyms") of an entry in perf's build-id caches.
- * Returns a descriptor and its path, both the caller's, or -1.
- */
-int locator_open_cached(struct locator *locator, const struct identity *identity,
-			const char *member, char **path);
-
-/* The same member as a binary, unchecked; or NULL. */
+/* A member of an entry in the build-id cache as a binary, unchecked; or NULL. */
 struct binary *locator_open_cached_binary(struct locator *locator, const struct identity *identity,
 					  const char *member);
 
-/* Opens the perf-PID.map at `path`, as process `pid` sees it. Returns a descriptor, or -1. */
-int locator_open_jit_map(struct locator *locator, const char *path, int32_t pid);
-
-/* DIRECTORY/.build-id/xx/restSUFFIX. The caller frees it. */
-char *build_id_path(const char *directory, const struct identity *identity, const char *suffix);
+/* Opens the claimed perf-PID.map, as its process sees it. Returns a descriptor, or -1. */
+int locator_open_jit_map(struct locator *locator, const struct file_claim *claim);
 
 #endif

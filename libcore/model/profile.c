@@ -325,7 +325,25 @@ struct kernel_claim module_kernel_claim(const struct profile_module *module)
 		.anchor_symbol = module->anchor_symbol,
 		.anchor_address = module->load_address,
 		.size = module->size,
+		.path = module->path,
 	};
+}
+
+static struct error *keep_first_sample(void *first, const struct sample *sample)
+{
+	*(struct sample *)first = *sample;
+	return error_new("one is enough");
+}
+
+struct recording_mark profile_mark(const struct profile *profile)
+{
+	struct sample first = { .thread = NO_ID };
+
+	if (profile->sources.count == 1)
+		error_destroy(profile_for_each_sample(profile, keep_first_sample, &first));
+	if (first.thread == NO_ID)
+		return (struct recording_mark){ 0 };
+	return recording_mark_of(profile->threads.items[first.thread].tid, first.time_ns);
 }
 
 char *profile_function_label(const struct profile *profile, uint32_t function)

@@ -232,6 +232,9 @@ const char *module_name(const struct profile_module *module);
 struct file_claim module_claim(const struct profile_module *module);
 struct kernel_claim module_kernel_claim(const struct profile_module *module);
 
+/* The mark of its first sample. A merged profile is no one recording, and has none. */
+struct recording_mark profile_mark(const struct profile *profile);
+
 /* "MODULE:function", unescaped. The caller frees it. */
 char *profile_function_label(const struct profile *profile, uint32_t function);
 

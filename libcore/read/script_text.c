@@ -108,6 +108,7 @@ static void start_sample(struct script_reader *reader, const struct script_heade
 			  reader->comm.count },
 		.frames = &reader->frames,
 	};
+	attributor_expect_sample(reader->attributor, &reader->sample);
 	reader->state = IN_SAMPLE;
 	reader->last_frame_line.count = 0;
 	reader->has_certain_headers |= header->is_certain;
