@@ -69,7 +69,7 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
 NEEDS := build $(if $(filter 1,$(WITH_CODE)),code) $(if $(filter 1,$(WITH_LIVE)),live)
 
-.PHONY: all clean demo test test-programs test-corpus bench fuzz fuzzers lint lint-sources format
+.PHONY: all clean demo test test-programs test-corpus test-cross bench fuzz fuzzers lint lint-sources format
 
 all: $(PROGRAMS)
 
@@ -175,6 +175,13 @@ fuzz:
 	@.ci/need $(NEEDS) test fuzz
 	@$(MAKE) fuzzers BUILD=$(BUILD)/fuzz CC=$(CLANG) SANITIZE=fuzzer-no-link,address,undefined
 	@BUILD=$(abspath $(BUILD)/fuzz) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZERS)
+
+CROSS_HOSTS ?= s390x i386 armhf
+
+test-cross:
+	@.ci/need $(NEEDS) demo test cross
+	@$(MAKE) test-programs
+	+@BUILD=$(abspath $(BUILD)) tests/cross/run $(CROSS_HOSTS)
 
 BENCHES ?= $(filter-out %.bash,$(notdir $(wildcard tests/bench/*)))
 BENCH_DIR ?= $(BUILD)/bench

@@ -37,7 +37,7 @@ static struct cursor data_at(const struct code_image *image, uint64_t va)
 struct span constant_text(const struct code_image *image, uint64_t va, uint64_t length)
 {
 	struct cursor data = data_at(image, va);
-	struct span text = { (const char *)cursor_take(&data, length), length };
+	struct span text = { (const char *)cursor_take(&data, length), (size_t)length };
 
 	if (!text.text || length < MIN_TEXT_LENGTH || length > MAX_TEXT_LENGTH || !is_text(text))
 		return span_of("");

@@ -32,7 +32,8 @@ struct relocation_reader {
 static void add_symbolic(struct relocation_reader *reader, const GElf_Rela *entry)
 {
 	GElf_Sym symbol;
-	const char *name = symbol_section_get(&reader->symbols, GELF_R_SYM(entry->r_info), &symbol);
+	const char *name =
+		symbol_section_get(&reader->symbols, (size_t)GELF_R_SYM(entry->r_info), &symbol);
 
 	if (!name)
 		return;

@@ -223,7 +223,8 @@ static struct source_place call_site_of(struct source_lines *lines, struct unit 
 	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
 	    dwarf_getsrcfiles(&unit->entry, &files, NULL) != 0)
 		return (struct source_place){ 0 };
-	return place_at(lines, unit, dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line);
+	return place_at(lines, unit, dwarf_filesrc(files, (size_t)file, NULL, NULL),
+			(uint32_t)line);
 }
 
 static void reverse(struct source_place *first, struct source_place *last)
