@@ -89,8 +89,9 @@ assert_agrees() {
 		$(map 5 inlined.full)
 		sample pid=5 time=2 stack=user,$((deepest + 0x10000)),$((0x${after_call%:} + 0x10000))
 	END
-	assert_equal "$(common_frames one.data outer --inline)" \
-		"holder,inlined_caller,main,outer,shapes::innermost<unsigned long>,shapes::mixer::middle"
+	assert_equal "$(xref -q profile export one.data --format folded --inline)" \
+		"main;inlined_caller;holder;outer;shapes::mixer::middle;shapes::innermost<unsigned long> 1"
+	assert_equal "$(xref -q profile export one.data --format folded)" "main;holder 1"
 	assert_contains "$(xref -q profile report one.data --by line --inline)" \
 		"1 inlined.full:shapes::innermost<unsigned long> (inlined)  inlined.cc:10"
 }

@@ -3,8 +3,7 @@
  * whole one, or just the instructions of one that describes all of the code.
  */
 #include "attribute/attributor.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 enum { STACK_WORDS = 32, REGISTER_COUNT = 20, PERF_REGISTER_IP = 8 };
 enum { BASE = 0x10000, STACK = 0x70000, CODE_SIZE = 128 };
@@ -69,8 +68,8 @@ static struct binary *make_binary(struct cursor input)
 	/* Every address in it follows a call. */
 	memset(head.code, 0xe8, sizeof(head.code));
 	memcpy(file.items, &head, sizeof(head));
-	if (!succeeded(binary_from_memory(file.items, file.count, "fuzzed", &binary)))
-		abort();
+	require(succeeded(binary_from_memory(file.items, file.count, "fuzzed", &binary)),
+		"the headers are sound");
 	return binary;
 }
 
@@ -104,8 +103,8 @@ static void unwind(struct attributor *attributor, const uint64_t *stack)
 				     .event = profile_add_event(attributor_profile(attributor),
 								NULL) };
 
-	if (!succeeded(attributor_add_sample(attributor, &sample)) || !frames.count)
-		abort();
+	require(succeeded(attributor_add_sample(attributor, &sample)) && frames.count,
+		"a sample always keeps its leaf");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
