@@ -12,6 +12,7 @@ enum { FIRST_LONG_KEY = 0x100 };
 struct parse_state {
 	struct arguments *arguments;
 	struct error *error;
+	int next_word; /* the first that has not been accepted */
 	bool wants_help;
 };
 
@@ -102,16 +103,11 @@ static struct error *apply_from_argv(struct arguments *arguments, const struct b
 	return apply(arguments, option, joined);
 }
 
-static error_t handle_key(int key, char *value, struct argp_state *state)
+static error_t apply_key(int key, char *value, struct argp_state *state)
 {
 	struct parse_state *parse = state->input;
 	struct arguments *arguments = parse->arguments;
 
-	if (key == ARGP_KEY_INIT) {
-		/* getopt still says what is wrong; this silences argp's pointer to a --usage. */
-		state->err_stream = NULL;
-		return 0;
-	}
 	if (key == ARGP_KEY_ARG) {
 		vector_push(&arguments->invocation.operands, value);
 		return 0;
@@ -127,6 +123,16 @@ static error_t handle_key(int key, char *value, struct argp_state *state)
 		}
 	}
 	return ARGP_ERR_UNKNOWN;
+}
+
+static error_t handle_key(int key, char *value, struct argp_state *state)
+{
+	struct parse_state *parse = state->input;
+	error_t status = apply_key(key, value, state);
+
+	if (!status)
+		parse->next_word = state->next;
+	return status;
 }
 
 static struct argp_option *describe_to_argp(const struct arguments *arguments)
@@ -176,20 +182,18 @@ struct error *arguments_parse(struct arguments *arguments, int argc, char **argv
 	struct argp parser = { .options = options,
 			       .parser = handle_key,
 			       .args_doc = command->operands };
-	struct parse_state state = { .arguments = arguments };
-	char program_name[] = "xref";
-
-	argv[0] = program_name;
-
+	struct parse_state state = { .arguments = arguments, .next_word = 1 };
+	/* getopt's own messages would put the user's words on the terminal unescaped. */
 	error_t status = argp_parse(&parser, argc, argv,
-				    ARGP_IN_ORDER | ARGP_NO_HELP | ARGP_NO_EXIT, NULL, &state);
+				    ARGP_IN_ORDER | ARGP_NO_HELP | ARGP_NO_EXIT | ARGP_NO_ERRS,
+				    NULL, &state);
 
-	argv[0] = NULL;
 	*printed_help = state.wants_help && !status;
 	if (state.error)
 		return state.error;
 	if (status)
-		return error_usage("see: xref %s --help", command->name);
+		return help_after_bad_option(command, &parser,
+					     argv[MIN(state.next_word, argc - 1)]);
 	if (!state.wants_help)
 		return check_operand_count(command, &arguments->invocation.operands);
 	help_print_command(command, &parser);

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/describe.h"
 #include "cli/help.h"
 #include "image/build_id_cache.h"
 
@@ -115,6 +116,10 @@ static struct error *dispatch(const struct command *const *commands, int argc, c
 
 	if (line.wants_version) {
 		puts("xref " XREF_VERSION);
+		return NULL;
+	}
+	if (argc == 2 && is_option(argv[1], "describe", 0)) {
+		describe_commands(commands);
 		return NULL;
 	}
 	if (!command)
