@@ -43,7 +43,7 @@ const struct command callers_command = {
 	.description =
 		"Lists the target's functions that call or jump to FN, which may be an import, "
 		"with each call site. Calls through pointers appear only with --edges.",
-	.example = "xref -b rg callers mmap\nxref -b app callers fn_4a10 --edges app.edges",
+	.example = "xref -b app callers strlen\nxref -b app callers checksum --edges app.edges",
 	.operands = "FN",
 	.groups = { { graph_option_specs } },
 	COMMAND_DEFAULTS(graph_option_defaults),

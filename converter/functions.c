@@ -64,7 +64,7 @@ const struct command functions_command = {
 	.description =
 		"Lists the target's functions with address, size and source. Stripped code is "
 		"divided by its unwind tables, and a function without a name is called fn_ADDRESS.",
-	.example = "xref -b rg functions | sort -k2 -n | tail",
+	.example = "xref -b app functions | sort -k2 -n | tail",
 	.groups = { { specs } },
 	COMMAND_DEFAULTS(defaults),
 	.run = run,

@@ -216,9 +216,9 @@ const struct command match_command = {
 		"method and a confidence, and a function that is in doubt stays unmatched. With "
 		"--names and --out, the old build's names are carried to the new one, marked as "
 		"heuristic.",
-	.example = "xref -b app-1.0 match app-1.1\n"
-		   "nm app-1.0.debug > old.names\n"
-		   "xref -b app-1.0 match app-1.1 --names old.names --out new.names",
+	.example = "xref -b app match app-new\n"
+		   "nm app.debug > old.names\n"
+		   "xref -b app match app-new --names old.names --out new.names",
 	.operands = "NEW",
 	.groups = { { specs } },
 	COMMAND_DEFAULTS(defaults),

@@ -68,7 +68,7 @@ const struct command path_command = {
 	.description = "Finds a shortest chain of calls and tail jumps from FROM to TO. Without "
 		       "--edges it cannot pass a call through a pointer. Finding none is a result, "
 		       "not a failure.",
-	.example = "xref -b app path main fn_4a10 --edges app.edges",
+	.example = "xref -b app path main checksum --edges app.edges",
 	.operands = "FROM TO",
 	.groups = { { graph_option_specs } },
 	COMMAND_DEFAULTS(graph_option_defaults),

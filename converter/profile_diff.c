@@ -321,8 +321,9 @@ const struct command profile_diff_command = {
 		"may "
 		"be of different builds, stripped or not. -b names the build that BEFORE ran, and "
 		"limits the rows to its functions.",
-	.example = "xref profile diff before.data after.data\n"
-		   "xref -b app.old profile diff before.data after.data --other app --fail-above 2",
+	.example =
+		"xref profile diff before.xprof after.xprof\n"
+		"xref -b app profile diff before.xprof after.xprof --other app-new --min-delta 1",
 	.operands = "BEFORE AFTER",
 	.groups = { { specs },
 		    FILTER_GROUP(struct diff_options, input),

@@ -198,7 +198,7 @@ const struct command profile_callers_command = {
 	.description =
 		"Ranks the functions that stand right above FN in the stacks of FILE. Each call "
 		"site is checked against the code, which tells a real caller from a missing frame.",
-	.example = "xref profile callers perf.data fn_2bd840 --hints",
+	.example = "xref profile callers perf.data checksum --hints",
 	.operands = "FILE FN",
 	.groups = OPTION_GROUPS,
 	COMMAND_DEFAULTS(callers_defaults),

@@ -103,7 +103,7 @@ const struct command show_command = {
 		"it "
 		"refers to, its C++ class, its callers and callees, and its instructions. With "
 		"--profile, each instruction has its samples, and the hot loops come first.",
-	.example = "xref -b rg show fn_2bd840 --profile perf.data | less",
+	.example = "xref -b app show checksum --profile perf.data",
 	.operands = "FN",
 	.groups = { { specs },
 		    { graph_option_specs, offsetof(struct show_options, graph) },

@@ -119,7 +119,7 @@ const struct command live_maps_command = {
 		"Lists the files that a process runs code from, each with its build ID, its slide "
 		"(runtime address less VA), and whether the file at its path is still the one that "
 		"is mapped.",
-	.example = "xref live maps --pid 4242",
+	.example = "xref live maps --pid $PID",
 	.groups = { { specs } },
 	COMMAND_DEFAULTS(defaults),
 	.run = run,

@@ -105,7 +105,7 @@ const struct command live_profile_command = {
 		"Samples the CPU time of a running process, with its later threads, and writes a "
 		"profile as `profile import` does. Where the kernel's side is not permitted, it "
 		"samples user space only.",
-	.example = "xref live profile --pid 4242 --out now.xprof && xref profile report now.xprof",
+	.example = "xref live profile --pid $PID --out now.xprof && xref profile report now.xprof",
 	.groups = { { specs } },
 	COMMAND_DEFAULTS(defaults),
 	.run = run,

@@ -188,9 +188,10 @@ const struct command live_trace_command = {
 		"symbols and no restart. The target is the process's executable, or with -b one of "
 		"its shared libraries.",
 	.example =
-		"sudo xref live trace --pid 4242 --start 0x430060 --callees-of 0x430060 --times\n"
-		"sudo xref live trace --pid 4242 --start handle --fetch 'path=+0(%di):string' "
-		"--min-duration-us 5000",
+		"sudo xref live trace --pid $PID --start checksum --callees-of checksum --times\n"
+		"sudo xref live trace --pid $PID --start handle_request --fetch "
+		"'path=+0(%di):string' "
+		"--min-duration-us 50",
 	.groups = { { specs } },
 	COMMAND_DEFAULTS(defaults),
 	.run = run,

@@ -88,6 +88,6 @@ assert_json() {
 
 # build_app NAME [FLAG...]: the program of the manual's examples, stripped, and its twin NAME.debug.
 build_app() {
-	build_twins "$1" app.c -rdynamic "${@:2}"
+	build_twins "$1" app.c -O0 -rdynamic "${@:2}"
 	mv "$1.full" "$1.debug"
 }

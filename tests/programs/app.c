@@ -75,8 +75,8 @@ NOT_INLINED static void load_row(const char *path)
 {
 	size_t length = strlen(path);
 
-	for (size_t i = 0; i + length + 2 < ROW_SIZE; i += length + 1)
-		snprintf(row + i, ROW_SIZE - i, "%s,", path);
+	for (size_t i = 0; i + 1 < ROW_SIZE; i++)
+		row[i] = (char)(i % 16 ? path[i % length] : ',');
 }
 
 NOT_INLINED uint64_t handle_request(const char *path)
