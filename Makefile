@@ -133,6 +133,30 @@ $(BUILD)/generated/%.skel.h: $(BUILD)/generated/%.bpf.o
 
 -include $(shell find $(BUILD)/obj $(BUILD)/generated -name '*.d' 2>/dev/null)
 
+# ---- Installing ----
+
+PREFIX ?= /usr/local
+
+.PHONY: install uninstall deb reference
+
+PACKAGING = BUILD=$(abspath $(BUILD)) PROGRAMS='$(abspath $(PROGRAMS))' VERSION=$(VERSION) \
+	PREFIX='$(PREFIX)' DESTDIR='$(DESTDIR)'
+
+install: all
+	@.ci/need --check install
+	@$(PACKAGING) .packaging/install
+
+uninstall:
+	@$(PACKAGING) .packaging/install --remove
+
+deb: all
+	@.ci/need --check install deb
+	@$(PACKAGING) .packaging/deb
+
+reference: all
+	@$(PACKAGING) .packaging/generate reference >$(BUILD)/reference.md
+	@cp $(BUILD)/reference.md docs/reference.md
+
 # ---- Testing ----
 
 $(BUILD)/tests/unit/tracer/%: $(BUILD)/obj/tests/unit/tracer/%.o $(LIVE_OBJECTS) $(TEST_SUPPORT) $(CORE)
@@ -195,7 +219,7 @@ bench:
 
 # ---- Checking ----
 
-FILES ?= $(shell find libcore converter perf-script-ext tracer tests .ci -type f 2>/dev/null)
+FILES ?= $(shell find libcore converter perf-script-ext tracer tests .ci .packaging -type f 2>/dev/null)
 C_FILES = $(filter %.c %.h %.cc,$(FILES))
 JS_FILES = $(filter %.js,$(FILES))
 SHELL_FILES = $(shell grep -lE '^\#!.*(bash|bats|/sh)|^\# shellcheck shell' $(FILES))
