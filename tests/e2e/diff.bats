@@ -37,7 +37,7 @@ setup() {
 
 need_matching() {
 	need_perf
-	[ "$(uname -m)" = x86_64 ] || skip "code is decoded only for x86-64"
+	need_code_analysis
 }
 
 # assert_slower_checksum DOCUMENT: the greatest rise is checksum's, paired across the builds.

@@ -12,7 +12,7 @@ setup_file() {
 
 setup() {
 	enter_workspace
-	[ "$(uname -m)" = x86_64 ] || skip "code is decoded only for x86-64"
+	need_code_analysis
 }
 
 KEPT=(main steady_first steady_second checksum fill_row parse_count)
