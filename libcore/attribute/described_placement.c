@@ -100,7 +100,10 @@ static void verify(struct attributor *attributor, uint32_t id, struct described 
 		 described->address_kind == ADDRESS_AS_PRINTED)
 		frame->address +=
 			evidence_check_return(&attributor->described->text, file, binary, va);
-	if (!has_failed && is_borrowed_name(binary, described, va))
+	/* A return to a function's first byte is from no call of that function's. */
+	if (!has_failed &&
+	    (is_borrowed_name(binary, described, va) ||
+	     (frame->role == ROLE_RETURN_ADDRESS && !described->printed.symbol_offset)))
 		frame->printed_name = NULL;
 	if (image->evidence < EVIDENCE_INODE && evidence_refutes_file(file, false)) {
 		image_refuse_binary(&attributor->images, id);

@@ -20,6 +20,7 @@ struct map_event {
 	struct identity build_id;
 	bool is_executable;
 	bool is_kernel;
+	bool is_unvisited; /* no sample so far had an address in it, so nothing cached goes stale */
 };
 
 /* What a raw frame's address refers to. */

@@ -117,7 +117,7 @@ static struct identity recorded_build_id(struct image_table *table, const char *
 	return entry->is_ambiguous ? (struct identity){ 0 } : entry->build_id;
 }
 
-static bool ran_on_this_kernel(struct image_table *table)
+static bool ran_on_this_kernel(struct image_table *table, const struct image *image)
 {
 	const char *release = table->profile->sources.items[table->source].kernel_release;
 	struct identity recorded = recorded_build_id(table, KERNEL_PATH);
@@ -126,6 +126,10 @@ static bool ran_on_this_kernel(struct image_table *table)
 
 	if (recorded.kind != IDENTITY_NONE)
 		return identity_matches(&recorded, &running);
+	/* Text that comes down a pipe gets our vdso as it gets our files: until a symbol objects.
+	 */
+	if (!release && image->is_printed && !table->recording_end_ns)
+		return true;
 	return release && uname(&system) == 0 && strcmp(release, system.release) == 0;
 }
 
@@ -137,7 +141,8 @@ static struct file_claim full_claim(struct image_table *table, const struct imag
 		claim.identity = recorded_build_id(table, claim.path);
 	claim.recording_end_ns = table->recording_end_ns;
 	claim.mark = table->mark;
-	claim.ran_on_this_kernel = starts_with(claim.path, "[vdso") && ran_on_this_kernel(table);
+	claim.ran_on_this_kernel =
+		starts_with(claim.path, "[vdso") && ran_on_this_kernel(table, image);
 	return claim;
 }
 

@@ -206,6 +206,21 @@ static void refresh_jit_map(struct namer *namer, uint32_t id)
 		module->evidence = EVIDENCE_PATH;
 }
 
+/*
+ * Where code was replaced, perf takes any of the map's lines, and xref the last. A map that has
+ * perf's own line is the one that perf read, so text gets the same names as a perf.data.
+ */
+static void name_printed_jit_frame(struct namer *namer, struct profile_frame *frame)
+{
+	struct symbols *symbols = symbols_of(namer, frame->module);
+
+	refresh_jit_map(namer, frame->module);
+	if (!jit_map_has_line(&symbols->jit_map, frame->address, frame->printed_name))
+		return;
+	symbols->uses_jit_map = true;
+	name_from_table(namer, frame, &symbols->jit_map.table, frame->address - step_back(frame));
+}
+
 static struct kernel_name find_in_kernel(struct kernel *kernel, const struct profile_module *module,
 					 const struct profile_frame *frame, uint64_t address)
 {
@@ -260,6 +275,9 @@ struct error *namer_name_frames(struct namer *namer, size_t first)
 			refresh_jit_map(namer, frame->module);
 			name_from_table(namer, frame, &symbols->jit_map.table,
 					frame->address - step_back(frame));
+		} else if (frame->printed_name &&
+			   profile->modules.items[frame->module].kind == MODULE_JIT) {
+			name_printed_jit_frame(namer, frame);
 		}
 	}
 	return NULL;

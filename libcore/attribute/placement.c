@@ -140,6 +140,10 @@ void attributor_map(struct attributor *attributor, const struct map_event *event
 	struct mapping mapping = user_mapping(&attributor->images, event, false);
 
 	attributor->has_recorded_maps = true;
+	if (event->is_unvisited) {
+		address_space_insert(&process->space, &mapping);
+		return;
+	}
 	process_map(&attributor->processes, process, &mapping);
 	note_mapped(attributor, event->pid, mapping.image);
 }

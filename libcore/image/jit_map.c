@@ -4,6 +4,9 @@
 #include "base/limits.h"
 #include "base/sort.h"
 
+/* More lines than this do not start within one piece of code. */
+enum { MAX_LINES_SEARCHED = 256 };
+
 static void parse_line(struct span line, function_vector *entries)
 {
 	uint64_t start;
@@ -86,13 +89,25 @@ static void flatten(const function_vector *entries, function_vector *pieces)
 void jit_map_parse(struct jit_map *map)
 {
 	struct span rest = { buffer_text(&map->text), map->text.count };
-	AUTO_VECTOR function_vector entries = { 0 };
 
 	span_strip_prefix(&rest, BYTE_ORDER_MARK);
 	while (rest.length)
-		parse_line(span_take_until(&rest, '\n'), &entries);
-	vector_sort_by_key(&entries);
-	flatten(&entries, &map->table.functions);
+		parse_line(span_take_until(&rest, '\n'), &map->lines);
+	vector_sort_by_key(&map->lines);
+	flatten(&map->lines, &map->table.functions);
+}
+
+bool jit_map_has_line(const struct jit_map *map, uint64_t address, const char *name)
+{
+	size_t begun = vector_count_keys_up_to(&map->lines, address);
+
+	for (size_t i = begun; i-- && begun - i <= MAX_LINES_SEARCHED;) {
+		const struct function *line = &map->lines.items[i];
+
+		if (address < line->end && strcmp(line->symbol, name) == 0)
+			return true;
+	}
+	return false;
 }
 
 struct error *jit_map_read(struct jit_map *map, int fd, const char *name)
@@ -109,6 +124,7 @@ struct error *jit_map_read(struct jit_map *map, int fd, const char *name)
 void jit_map_deinit(struct jit_map *map)
 {
 	free(map->text.items);
+	free(map->lines.items);
 	free(map->table.functions.items);
 	*map = (struct jit_map){ 0 };
 }

@@ -10,6 +10,7 @@
 struct jit_map {
 	struct buffer text;	     /* the file, which the names point into */
 	struct function_table table; /* by runtime address */
+	function_vector lines;	     /* by start, replaced ones included */
 	size_t file_size;
 };
 
@@ -18,6 +19,9 @@ MUST_CHECK struct error *jit_map_read(struct jit_map *map, int fd, const char *n
 
 /* Parses `text` in place. Code is replaced over time, so the later of two lines wins. */
 void jit_map_parse(struct jit_map *map);
+
+/* Whether some line, even one that a later line replaced, gives `address` this name. */
+bool jit_map_has_line(const struct jit_map *map, uint64_t address, const char *name);
 
 void jit_map_deinit(struct jit_map *map);
 

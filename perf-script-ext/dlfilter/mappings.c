@@ -1,6 +1,5 @@
 #include "mappings.h"
 
-#include "abi.h"
 #include "base/file.h"
 
 /* No machine that perf runs on has smaller ones. */
@@ -66,7 +65,7 @@ static bool is_jit_map(const char *path)
 }
 
 static void announce(const struct update *update, const struct region *region, uint64_t start,
-		     uint64_t size)
+		     uint64_t size, bool is_unvisited)
 {
 	const char *path = region->path ? region->path : "[unknown]";
 
@@ -77,7 +76,8 @@ static void announce(const struct update *update, const struct region *region, u
 					    .offset = start - region->delta,
 					    .path = span_of(is_jit_map(path) ? "//anon" : path),
 					    .build_id = region->build_id,
-					    .is_executable = region->path != NULL });
+					    .is_executable = region->path != NULL,
+					    .is_unvisited = is_unvisited });
 }
 
 /* `perf inject --jit` makes a file for each function, and many of those share a page. */
@@ -95,37 +95,52 @@ static void learn_address(const struct update *update, const struct region *foun
 	if (id_map_get(known, address << 1 | 1) == path)
 		return;
 	id_map_put(known, address << 1 | 1, path);
-	announce(update, found, address, 1);
+	announce(update, found, address, 1, false);
 }
 
-/* `id` is the region that the address's page was last seen in, or NO_ID. */
-static void ask_about(const struct update *update, uint64_t address, uint32_t id)
+static uint32_t region_at(const struct update *update, uint64_t address)
+{
+	return id_map_get(&update->process->by_page, address & -PAGE_BYTES);
+}
+
+static void learn(const struct update *update, uint64_t address,
+		  const struct dlfilter_location *location)
 {
 	struct learnt_mappings *mappings = update->mappings;
+	struct region found = region_of(location, address);
 	uint64_t page = address & -PAGE_BYTES;
-	CLEANUP(dlfilter_answer_release) struct dlfilter_answer answer;
+	uint32_t id = region_at(update, address);
+	bool is_new = id == NO_ID;
 
-	dlfilter_ask(&answer, update->perf, address);
-
-	struct region found = region_of(&answer.location, address);
-
-	if (id == NO_ID || !is_same_region(&mappings->regions.items[id], &found)) {
-		if (id != NO_ID)
+	if (is_new || !is_same_region(&mappings->regions.items[id], &found)) {
+		if (!is_new)
 			mappings->regions.items[id].is_forgotten = true;
 		if (is_injected(&found)) {
 			learn_address(update, &found, address);
 			return;
 		}
-		/* Walks through code without frame pointers yield endless unmapped addresses. */
-		if (id == NO_ID && !found.path)
-			return;
 		id = add_region(update, found);
 		id_map_put(&update->process->by_page, page, id);
-		announce(update, &found, page, PAGE_BYTES);
+		if (found.path || !is_new)
+			announce(update, &found, page, PAGE_BYTES, is_new);
 	}
 	/* That one page is empty says nothing of another. */
 	if (found.path)
 		mappings->regions.items[id].confirmed_for = mappings->sample_number;
+}
+
+static void confirm(const struct update *update, uint64_t address)
+{
+	const struct learnt_mappings *mappings = update->mappings;
+	uint32_t id = region_at(update, address);
+
+	if (id != NO_ID && mappings->regions.items[id].confirmed_for == mappings->sample_number)
+		return;
+
+	CLEANUP(dlfilter_answer_release) struct dlfilter_answer answer;
+
+	dlfilter_ask(&answer, update->perf, address);
+	learn(update, address, &answer.location);
 }
 
 static struct process_regions *process_of(struct learnt_mappings *mappings, int32_t pid)
@@ -138,21 +153,20 @@ static struct process_regions *process_of(struct learnt_mappings *mappings, int3
 }
 
 void learnt_mappings_update(struct learnt_mappings *mappings, struct attributor *attributor,
-			    void *perf, const struct raw_sample *sample)
+			    void *perf, const struct raw_sample *sample,
+			    const struct dlfilter_location *leaf)
 {
 	struct update update = { mappings, process_of(mappings, sample->pid), attributor, perf,
 				 sample->pid };
+	const struct raw_frame *frames = sample->frames->items;
 
 	mappings->sample_number++;
-	vector_for_each(frame, sample->frames) {
-		if (frame->space != SPACE_USER)
-			continue;
-
-		uint64_t address = frame->address - (frame->role == ROLE_RETURN_ADDRESS);
-		uint32_t id = id_map_get(&update.process->by_page, address & -PAGE_BYTES);
-
-		if (id == NO_ID ||
-		    mappings->regions.items[id].confirmed_for != mappings->sample_number)
-			ask_about(&update, address, id);
+	if (leaf && sample->frames->count && frames[0].space == SPACE_USER)
+		learn(&update, frames[0].address, leaf);
+	/* From the root, whose addresses recur, so that perf finds them in the CPU's cache. */
+	for (size_t i = sample->frames->count; i--;) {
+		if (frames[i].space == SPACE_USER)
+			confirm(&update,
+				frames[i].address - (frames[i].role == ROLE_RETURN_ADDRESS));
 	}
 }

@@ -5,12 +5,13 @@
  * it places addresses just as it does for a perf.data. But perf says nothing when a library takes
  * an unloaded one's place, and asking about every frame would take longer than all else. So pages
  * are grouped into *regions*, each one file at one place in one process, and every sample asks
- * again about the first of its addresses in each region. If the answer has changed, all of that
+ * again about one of its addresses in each region. If the answer has changed, all of that
  * region's pages are forgotten.
  */
 #ifndef XREF_SCRIPT_DLFILTER_MAPPINGS_H
 #define XREF_SCRIPT_DLFILTER_MAPPINGS_H
 
+#include "abi.h"
 #include "attribute/attributor.h"
 
 struct region {
@@ -37,8 +38,12 @@ struct learnt_mappings {
 
 void learnt_mappings_deinit(struct learnt_mappings *mappings);
 
-/* Brings the attributor up to date on all the user addresses of perf's current sample. */
+/*
+ * Brings the attributor up to date on all the user addresses of perf's current sample. `leaf` is
+ * what perf has found out already about its first frame, or NULL.
+ */
 void learnt_mappings_update(struct learnt_mappings *mappings, struct attributor *attributor,
-			    void *perf, const struct raw_sample *sample);
+			    void *perf, const struct raw_sample *sample,
+			    const struct dlfilter_location *leaf);
 
 #endif

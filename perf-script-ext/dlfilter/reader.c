@@ -86,7 +86,9 @@ struct error *dlfilter_reader_add(struct dlfilter_reader *reader,
 	perf_sample_to_raw(event, &parts, perf_space_of_mode(sample->cpu_mode), &raw, &cookie);
 	if (leaf && leaf->comm)
 		raw.comm = span_of(leaf->comm);
-	learnt_mappings_update(&reader->mappings, reader->attributor, perf, &raw);
+	learnt_mappings_update(
+		&reader->mappings, reader->attributor, perf, &raw,
+		raw.frames->count && raw.frames->items[0].address == sample->ip ? leaf : NULL);
 	kernel_frames_describe(&reader->kernel, reader->attributor, perf, raw.frames);
 	return attributor_add_sample(reader->attributor, &raw);
 }
