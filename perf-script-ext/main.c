@@ -32,8 +32,9 @@ static void flush_records(void *context)
 	stop_if_unheard(filter, 0, 0);
 }
 
-static struct error *run(struct invocation *invocation, void *options)
+static struct error *run(struct invocation *invocation, void *parsed)
 {
+	const struct script_options *options = parsed;
 	const char *path = invocation->operands.count ? invocation->operands.items[0] : "-";
 	CLEANUP(pipe_filter_close) struct pipe_filter filter = { .session.knows_losses = true };
 	struct profile *profile = &filter.session.samples.profile;
@@ -46,7 +47,8 @@ static struct error *run(struct invocation *invocation, void *options)
 							 .on_stall = flush_records,
 							 .on_progress = stop_if_unheard,
 							 .context = &filter };
-	TRY(script_session_open(&filter.session, invocation, options, "perf script"));
+	TRY(script_session_open(&filter.session, invocation, options,
+				options->input.format == FORMAT_FOLDED ? "folded" : "perf script"));
 
 	struct import_options import = script_session_import_options(&filter.session);
 	struct error *error =
@@ -71,7 +73,8 @@ static const struct command script_command = {
 	.example = "perf script | xref script --emit edges\n"
 		   "perf script | xref script --profile app.xprof --edges app.edges",
 	.operands = "[INPUT]",
-	SCRIPT_OPTIONS,
+	.groups = { SCRIPT_GROUPS, FORMAT_GROUP(struct script_options, input) },
+	COMMAND_DEFAULTS(script_defaults),
 	.run = run,
 };
 

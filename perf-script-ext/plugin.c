@@ -23,7 +23,11 @@ struct plugin {
 	bool has_sample;
 };
 
-static const struct command plugin_command = { .name = "script", SCRIPT_OPTIONS };
+static const struct command plugin_command = {
+	.name = "script",
+	.groups = { SCRIPT_GROUPS },
+	COMMAND_DEFAULTS(script_defaults),
+};
 
 struct dlfilter_functions perf_dlfilter_fns;
 

@@ -78,6 +78,7 @@ struct import_options script_session_import_options(struct script_session *sessi
 	struct import_options import =
 		import_options_of(session->invocation, &input->mapping, input->filter.pid);
 
+	import.read = input->format == FORMAT_FOLDED ? read_folded : NULL;
 	import.attribution.on_sample = streams_samples(session) ? stream_sample : NULL;
 	import.attribution.context = session;
 	return import;

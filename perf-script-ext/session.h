@@ -26,12 +26,10 @@ struct script_options {
 extern const struct option_spec script_specs[];
 extern const struct script_options script_defaults;
 
-/* For a struct command. */
-#define SCRIPT_OPTIONS \
-	.groups = { { script_specs }, \
-		    FILTER_GROUP(struct script_options, input), \
-		    MAPPING_GROUP(struct script_options, input) }, \
-	COMMAND_DEFAULTS(script_defaults)
+/* The option groups of both commands. */
+#define SCRIPT_GROUPS \
+	{ script_specs }, FILTER_GROUP(struct script_options, input), \
+		MAPPING_GROUP(struct script_options, input)
 
 /* Starts out zeroed, and cannot move. */
 struct script_session {

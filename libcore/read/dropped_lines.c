@@ -72,10 +72,16 @@ struct error *dropped_lines_report(const struct dropped_lines *dropped, const st
 	struct error *error = error_new("%s:%" PRIu64 ": expected %s, found \"%s\"", input->name,
 					first->number, formats[expected].name, first->excerpt);
 
+	if (strchr(first->excerpt, '\r'))
+		return error_advise(error,
+				    "its lines end in CR alone; convert it with: tr '\\r' '\\n'");
 	if (first->resembles == expected || first->resembles == TEXT_OF_NO_KNOWN_FORMAT)
-		return error_advise(
-			error,
-			"xref reads perf.data, the output of perf script, and folded stacks");
+		return error_advise(error, "%s",
+				    expected == TEXT_OF_ADDRESSES ?
+					    "give hex addresses, or names with --kind symbol, or "
+					    "another --format" :
+					    "xref reads perf.data, the output of perf script, and "
+					    "folded stacks");
 	return error_advise(error, "that looks like %s: use %s", formats[first->resembles].name,
 			    formats[first->resembles].flag);
 }

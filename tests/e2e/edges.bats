@@ -188,6 +188,8 @@ import() {
 	assert_fails 1 "--format perf" import < <(printf 'app 7 1.000001: 1 cycles:\n\t1130 leaf (/app)\n')
 	assert_fails 1 "--format perf" import < <(write_perf_data </dev/null)
 	assert_fails 1 "--format xprof" import --input "$PROJECT/tests/fixtures/v1.xprof"
+	assert_fails 1 "--kind symbol" import <<<"leaf middle"
+	assert_fails 1 "CR alone" import < <(printf '0x1\r0x2\r')
 	assert_fails 1 "--format addresses" import --format perf <<<"$STACK"
 	[ ! -e out.edges ]
 }

@@ -114,6 +114,7 @@ assert_ended_whole() {
 		(.warning_details.malformed_input_dropped | contains("line 5"))'
 	assert_fails 1 "--format folded" xref script --profile out.xprof <<<"main;leaf 3"
 	[ ! -e out.xprof ]
+	assert_json "$(xref -q script --format folded <<<"main;leaf 3" | sed -n 2p)" '.count == 3'
 }
 
 @test "perf's failure to read its input leaves no file" {
