@@ -91,7 +91,7 @@ class FlameGraph {
   draw() {
     drawRows(this.canvas, this.rows, {
       topOf: (depth) => this.topOf(depth),
-      nameOf: (frame) => labelOf(frame).name,
+      nameOf: (frame) => [labelOf(frame).name, labelOf(frame).hint].join(' ').trim(),
       colourOf: (frame) => this.colourOf(frame),
       marked: this.marked,
     });
