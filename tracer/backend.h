@@ -7,6 +7,8 @@
 #ifndef XREF_TRACER_BACKEND_H
 #define XREF_TRACER_BACKEND_H
 
+#include <errno.h>
+
 #include "process/process.h"
 #include "window/builder.h"
 
@@ -42,7 +44,12 @@ MUST_CHECK struct error *bpf_backend_attach(const struct attachment *attachment,
 MUST_CHECK struct error *tracefs_backend_attach(const struct attachment *attachment,
 						struct backend **backend);
 
-/* The kernel's own ENOTSUPP, with which it refuses an instruction. libc has no text for it. */
-enum { ERRNO_INSTRUCTION_REFUSED = 524 };
+/* Whether attaching failed over some instruction. The kernel does not say which. */
+static inline bool is_instruction_refusal(const struct error *error)
+{
+	enum { KERNEL_ENOTSUPP = 524 };
+
+	return error && (error->errno_value == KERNEL_ENOTSUPP || error->errno_value == ENOEXEC);
+}
 
 #endif

@@ -65,6 +65,32 @@ static struct error *open_target(struct trace *trace)
 	return NULL;
 }
 
+/* One refused instruction fails the whole attachment, so the plan is made again without it. */
+static struct error *plan_and_record(struct trace *trace, struct session *session)
+{
+	CLEANUP(id_map_deinit) struct id_map refused = { 0 };
+	struct probe_target target = { trace->code, &trace->modules, trace->target, &refused };
+
+	for (;;) {
+		size_t known_count = refused.count;
+
+		TRY(plan_build(&trace->plan, &trace->request, &target, &trace->warnings));
+
+		struct error *error = session_run(session);
+
+		if (!is_instruction_refusal(error))
+			return error;
+		error_destroy(error);
+		TRY(session_find_refused(session, &refused));
+		if (refused.count == known_count)
+			return error_new("the kernel refuses the probes together, but none of them "
+					 "alone; try another --backend");
+		plan_deinit(&trace->plan);
+		warning_withdraw(&trace->warnings, WARNING_SITES_SKIPPED);
+		warning_withdraw(&trace->warnings, WARNING_BPF_FALLBACK);
+	}
+}
+
 static struct error *print_results(struct trace *trace, const struct session *session)
 {
 	const struct trace_options *options = trace->options;
@@ -73,7 +99,7 @@ static struct error *print_results(struct trace *trace, const struct session *se
 	bool has_latest = succeeded(live_modules_read(&latest, &trace->process)) &&
 			  latest.modules.count && !process_is_gone(&trace->process);
 	CLEANUP(naming_deinit)
-	struct naming naming = { trace->code, trace->plan.slide,
+	struct naming naming = { trace->code, trace->plan.slide, &trace->modules,
 				 has_latest ? &latest : &trace->modules,
 				 trace->invocation->locator };
 	struct trace_report report = { session, &naming, options->request.returns, options->times };
@@ -96,8 +122,6 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	TRY(request_parse(&trace.request, &options->request));
 	TRY(open_target(&trace));
 	TRY(request_resolve(&trace.request, &options->request, code_image_binary(trace.code)));
-	TRY(plan_build(&trace.plan, &trace.request, trace.code, trace.target->slide,
-		       &trace.warnings));
 	if (options->chrome_path) {
 		/* It holds the target's addresses, and whatever was fetched from its memory. */
 		output_policy_restrict_to(&invocation->outputs, NULL);
@@ -120,7 +144,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	trace.builder.limits =
 		(struct window_limits){ options->max_windows, options->max_events,
 					options->min_duration_us * NANOSECONDS_PER_MICROSECOND };
-	TRY(session_run(&session));
+	TRY(plan_and_record(&trace, &session));
 	return print_results(&trace, &session);
 }
 

@@ -1,8 +1,7 @@
 #include "session.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
+#include "cli/console.h"
 #include "tracefs/tracefs.h"
 #include "watch.h"
 
@@ -26,7 +25,7 @@ static struct error *attach_either(struct session *session, struct backend **bac
 {
 	struct error *bpf_error = bpf_backend_attach(&session->attachment, true, backend);
 
-	if (!bpf_error || bpf_error->errno_value == ERRNO_INSTRUCTION_REFUSED)
+	if (!bpf_error || is_instruction_refusal(bpf_error))
 		return bpf_error;
 
 	struct error *error = tracefs_backend_attach(&session->attachment, backend);
@@ -50,11 +49,46 @@ static struct error *attach(struct session *session, struct backend **backend)
 
 	if (error && (error->errno_value == EPERM || error->errno_value == EACCES))
 		return error_advise(error, "run with sudo");
-	if (error && error->errno_value == ERRNO_INSTRUCTION_REFUSED)
-		return error_advise(error,
-				    "this kernel refuses one of the probed instructions; probe "
-				    "fewer functions to leave it out");
 	return error;
+}
+
+/* Attaches `count` of the plan's probes and removes them again, recording nothing. */
+static struct error *try_probes(const struct session *session, size_t first, size_t count)
+{
+	CLEANUP(warning_set_deinit) struct warning_set unheard = { 0 };
+	struct plan part = *session->attachment.plan;
+	struct session trial = *session;
+	struct backend *backend = NULL;
+
+	if (*console_catch_interrupts())
+		return error_new("interrupted before the probes were attached");
+	part.probes.items += first;
+	part.probes.count = count;
+	trial.attachment.plan = &part;
+	trial.warnings = &unheard;
+	TRY(attach(&trial, &backend));
+	return backend->detach(backend);
+}
+
+static struct error *find_refused_among(const struct session *session, size_t first, size_t count,
+					struct id_map *refused)
+{
+	struct error *error = try_probes(session, first, count);
+
+	if (!is_instruction_refusal(error))
+		return error;
+	error_destroy(error);
+	if (count == 1) {
+		id_map_put(refused, session->attachment.plan->probes.items[first].rule.va, 0);
+		return NULL;
+	}
+	TRY(find_refused_among(session, first, count / 2, refused));
+	return find_refused_among(session, first + count / 2, count - count / 2, refused);
+}
+
+struct error *session_find_refused(const struct session *session, struct id_map *refused)
+{
+	return find_refused_among(session, 0, session->attachment.plan->probes.count, refused);
 }
 
 static void announce(const struct session *session, const struct backend *backend)

@@ -26,4 +26,8 @@ struct session {
 /* Prints the probe_ready line. However it ends, the probes are gone when it returns. */
 MUST_CHECK struct error *session_run(struct session *session);
 
+/* After is_instruction_refusal(): adds the VAs that are to blame, found by halving the plan. */
+MUST_CHECK struct error *session_find_refused(const struct session *session,
+					      struct id_map *refused);
+
 #endif

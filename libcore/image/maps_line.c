@@ -16,6 +16,7 @@ const char *maps_line_parse(struct span text, struct maps_line *line, struct spa
 	*found = span_take_word(&text);
 	if (found->length != 4)
 		return "permissions such as r-xp";
+	line->is_writable = found->text[1] == 'w' || found->text[1] == 'W';
 	line->is_executable = found->text[2] == 'x' || found->text[2] == 'X';
 	*found = span_take_word(&text);
 	if (!span_to_hex(*found, &line->offset))

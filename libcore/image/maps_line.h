@@ -13,6 +13,7 @@ struct maps_line {
 	uint32_t device_major;
 	uint32_t device_minor;
 	uint64_t inode;
+	bool is_writable;
 	bool is_executable;
 	struct span path; /* empty for anonymous memory; may end in DELETED_SUFFIX */
 };

@@ -67,6 +67,21 @@ setup_file() {
 	done
 }
 
+@test "sites that the kernel refuses unexpectedly are found, then skipped, or named if they were given" {
+	for backend in bpf tracefs; do
+		need_backend "$backend"
+		trace calls calls --start "$(at has_odd_sites)" --callees-of "$(at has_odd_sites)"
+		assert_equal "$(windows calls.full)" \
+			'complete: 0>has_odd_sites 1>leaf 1<leaf 1>other_leaf 1<other_leaf 0<has_odd_sites'
+		assert_json "$output" '[.warning_details.unprobeable_sites_skipped | scan("0x[0-9a-f]+")] == [$first, $second]' \
+			--arg first "$(at odd_site)" --arg second "$(at second_odd_site)"
+	done
+	start_target ./calls calls
+	run -1 xref live trace --pid "$target" --start "$(at odd_site)"
+	assert_contains "$output" "--start: $(at odd_site) (mov "
+	assert_contains "$output" 'this kernel does not probe that instruction'
+}
+
 @test "a binary that differs from the mapped one is refused, also with --force-bin" {
 	need_backend bpf
 	start_target ./calls calls

@@ -65,6 +65,7 @@ long conditional_tail(long n);
 long indexed_call(long index, long (*const *table)(long));
 long has_data_inside(void);
 long has_refused_sites(long n);
+long has_odd_sites(long n);
 
 __asm__(".macro function name\n.type \\name, @function\n\\name: .cfi_startproc\n.endm\n"
 	".macro end name\n.cfi_endproc\n.size \\name, . - \\name\n.endm\n"
@@ -90,6 +91,13 @@ __asm__(".macro function name\n.type \\name, @function\n\\name: .cfi_startproc\n
 	"locked_site: lock incq (%rsp)\n	call other_leaf\n	lock decq (%rsp)\n"
 	"	pop %rbx\n	.cfi_def_cfa_offset 8\n	ret\n"
 	"end has_refused_sites\n"
+	/* The kernel refuses a move to ss, which xref learns only by trying. */
+	"function has_odd_sites\n"
+	"	push %rbx\n	.cfi_def_cfa_offset 16\n	mov %ss, %ebx\n	call leaf\n"
+	"odd_site: mov %ebx, %ss\n	call other_leaf\n"
+	"second_odd_site: mov %ebx, %ss\n	nop\n"
+	"	pop %rbx\n	.cfi_def_cfa_offset 8\n	ret\n"
+	"end has_odd_sites\n"
 	/* Never run. The kernel would accept a probe on each, and do harm with it. */
 	"function fragile\n"
 	"	nop\n	syscall\n	pushfq\n	rep stosb\n	vmovdqu %ymm0, (%rdi)\n"
@@ -110,6 +118,7 @@ static long run_calls(void)
 	sum += conditional_tail(0);
 	sum += indexed_call(1, table);
 	sum += has_data_inside();
+	sum += has_odd_sites(7);
 	return sum + has_refused_sites(6);
 }
 

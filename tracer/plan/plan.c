@@ -203,15 +203,15 @@ static struct error *check_runtime(struct planner *planner)
 				 NULL;
 }
 
-struct error *plan_build(struct plan *plan, const struct request *request, struct code_image *code,
-			 uint64_t slide, struct warning_set *warnings)
+struct error *plan_build(struct plan *plan, const struct request *request,
+			 const struct probe_target *target, struct warning_set *warnings)
 {
 	CLEANUP(planner_deinit)
-	struct planner planner = {
-		plan, request, code, code_image_binary(code), warnings, { code }
-	};
+	struct planner planner = { plan,	 request,
+				   target->code, code_image_binary(target->code),
+				   warnings,	 { *target } };
 
-	plan->slide = slide;
+	plan->slide = target->module->slide;
 	plan->may_unwind = may_unwind(planner.binary);
 	vector_for_each(filter, &request->filters)
 		vector_push(&plan->filters, *filter);
@@ -234,4 +234,5 @@ void plan_deinit(struct plan *plan)
 		free(probe->fetches.items);
 	free(plan->probes.items);
 	free(plan->filters.items);
+	*plan = (struct plan){ 0 };
 }

@@ -10,9 +10,9 @@
 #ifndef XREF_TRACER_PLAN_PLAN_H
 #define XREF_TRACER_PLAN_PLAN_H
 
-#include "code/code_image.h"
 #include "model/warning.h"
 #include "plan/request.h"
+#include "plan/safety.h"
 
 enum { MAX_PROBES = 8192 };
 
@@ -41,9 +41,10 @@ struct plan {
 
 /* Leaves out what cannot be probed safely, and lists that in `warnings`. */
 MUST_CHECK struct error *plan_build(struct plan *plan, const struct request *request,
-				    struct code_image *code, uint64_t slide,
+				    const struct probe_target *target,
 				    struct warning_set *warnings);
 
+/* Leaves it zeroed. */
 void plan_deinit(struct plan *plan);
 
 size_t probe_string_count(const struct probe *probe);

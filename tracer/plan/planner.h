@@ -3,7 +3,6 @@
 #define XREF_TRACER_PLAN_PLANNER_H
 
 #include "plan/plan.h"
-#include "plan/safety.h"
 
 struct planner {
 	struct plan *plan;

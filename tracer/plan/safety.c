@@ -6,6 +6,14 @@
 
 enum { LOCK_PREFIX = 0xf0 };
 
+static const char *const live_code_objections[] = {
+	[LIVE_CODE_PATCHED] = "the process has patched this function, which a probe could wreck",
+	[LIVE_CODE_WRITABLE] = "the process has made this code writable, and the kernel sets no "
+			       "probe in such code",
+	[LIVE_CODE_MOVED] = "the process runs a copy of this code, as on huge pages, and a probe "
+			    "reaches only the file",
+};
+
 typedef VECTOR(struct instruction) instruction_vector;
 
 void safety_deinit(struct safety *safety)
@@ -74,7 +82,7 @@ static bool has_hidden_entries(struct code_image *code, const struct function *f
 /* Follows jumps into other ranges too: a .cold part has an entry for each of them. */
 static void prove_reachable(struct safety *safety, uint64_t start_va)
 {
-	struct binary *binary = code_image_binary(safety->code);
+	struct binary *binary = code_image_binary(safety->target.code);
 	AUTO_VECTOR u64_vector pending = { 0 };
 	struct instruction instruction;
 
@@ -96,16 +104,13 @@ static void prove_reachable(struct safety *safety, uint64_t start_va)
 	}
 }
 
-static void examine(struct safety *safety, const struct function *function)
+static void prove_function(struct safety *safety, const struct function *function)
 {
-	const struct binary *binary = code_image_binary(safety->code);
+	const struct binary *binary = code_image_binary(safety->target.code);
 
-	if (id_map_get(&safety->examined, function->start) != NO_ID)
-		return;
-	id_map_put(&safety->examined, function->start, 0);
 	prove_reachable(safety, function->start);
-	if (code_image_scan(safety->code, function)->is_uncertain ||
-	    !has_hidden_entries(safety->code, function))
+	if (code_image_scan(safety->target.code, function)->is_uncertain ||
+	    !has_hidden_entries(safety->target.code, function))
 		return;
 
 	AUTO_VECTOR instruction_vector instructions = decode_function(binary, function);
@@ -116,15 +121,33 @@ static void examine(struct safety *safety, const struct function *function)
 		prove_reachable(safety, instruction->va);
 }
 
+static enum live_code_state examine(struct safety *safety, const struct function *function)
+{
+	uint32_t state = id_map_get(&safety->examined, function->start);
+
+	if (state == NO_ID) {
+		state = live_code_check(safety->target.modules, safety->target.module, function);
+		id_map_put(&safety->examined, function->start, state);
+		prove_function(safety, function);
+	}
+	return (enum live_code_state)state;
+}
+
 const char *safety_objection(struct safety *safety, uint64_t va)
 {
-	struct binary *binary = code_image_binary(safety->code);
+	struct binary *binary = code_image_binary(safety->target.code);
 	const struct function *function = function_table_find(binary_functions(binary), va);
 	struct instruction instruction;
 
 	if (!function || binary_va_to_offset(binary, va) == NO_ADDRESS)
 		return "it is in no known function";
-	examine(safety, function);
+
+	enum live_code_state state = examine(safety, function);
+
+	if (state != LIVE_CODE_AS_IN_FILE)
+		return live_code_objections[state];
+	if (id_map_get(safety->target.refused, va) != NO_ID)
+		return "this kernel does not probe that instruction";
 	if (id_map_get(&safety->proven, va) == NO_ID ||
 	    !instruction_decode(binary, va, &instruction))
 		return "no branch leads there, so it may be data";
@@ -142,7 +165,7 @@ static bool may_become_call(const struct instruction *instruction, const struct 
 
 struct error *safety_check_given(struct safety *safety, uint64_t va)
 {
-	struct binary *binary = code_image_binary(safety->code);
+	struct binary *binary = code_image_binary(safety->target.code);
 	const struct function *function = function_table_find(binary_functions(binary), va);
 
 	if (!function)
@@ -165,6 +188,9 @@ struct error *safety_check_given(struct safety *safety, uint64_t va)
 		objection = "the kernel would turn it into a call, which can overwrite variables";
 	if (!objection)
 		return NULL;
+	if (examine(safety, function) != LIVE_CODE_AS_IN_FILE)
+		return error_new("0x%" PRIx64 " is refused: %s; choose another function", va,
+				 objection);
 	return error_new("0x%" PRIx64 " (%s) is refused: %s; choose another instruction from: "
 			 "xref -b %s show 0x%" PRIx64,
 			 va, instruction_text(binary, va).text, objection, binary->path,

@@ -5,18 +5,28 @@
  * corrupts the program, and decoding alone does not prove a start: hand-written assembly keeps
  * tables and text between its instructions. So an instruction must also be reached by following
  * branches from the function's entry. What only a jump table or an exception reaches is accepted
- * if the whole function decodes without a flaw.
+ * if the whole function decodes without a flaw. All of that is learnt from the file, so it holds
+ * only for a function that the process has left as it is.
  */
 #ifndef XREF_TRACER_PLAN_SAFETY_H
 #define XREF_TRACER_PLAN_SAFETY_H
 
 #include "code/code_image.h"
+#include "process/live_code.h"
 
-/* Starts out zeroed but for `code`. */
-struct safety {
+/* A binary, and what is known of it beyond its file. */
+struct probe_target {
 	struct code_image *code;
+	const struct live_modules *modules;
+	const struct live_module *module;
+	const struct id_map *refused; /* the VAs at which the kernel has turned a probe down */
+};
+
+/* Starts out zeroed but for `target`. */
+struct safety {
+	struct probe_target target;
 	struct id_map proven;	/* the VAs of instructions */
-	struct id_map examined; /* the start VAs of functions */
+	struct id_map examined; /* by a function's start VA, its enum live_code_state */
 };
 
 void safety_deinit(struct safety *safety);

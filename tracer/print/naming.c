@@ -35,11 +35,16 @@ static struct named_function look_up(struct naming *naming, uint64_t va)
 		return (struct named_function){ va, NULL, name_in(naming, target, va) };
 
 	uint64_t address = va + naming->slide;
-	struct live_module *module = live_modules_at(naming->modules, address);
+	struct live_module *before = live_modules_at(naming->modules_before, address);
+	struct live_module *after = live_modules_at(naming->modules_after, address);
 
-	if (!module)
+	/* If one library took another's place, nothing tells which of them a call reached. */
+	if (!after || (before && !is_same_mapped_file(&before->code, &after->code)))
 		return (struct named_function){ NO_ADDRESS };
-	if (!succeeded(live_module_open(naming->modules, module)))
+
+	struct live_module *module = before ? before : after;
+
+	if (!succeeded(live_module_open(naming->modules_after, module)))
 		return (struct named_function){ NO_ADDRESS, path_base_name(module->path) };
 	debug_file_attach(naming->locator, module->binary, NULL);
 	return (struct named_function){ address - module->slide, path_base_name(module->path),

@@ -12,11 +12,12 @@ struct named_function {
 	const char *name;   /* NULL if it has none */
 };
 
-/* Starts out zeroed but for the first four. */
+/* Starts out zeroed but for the first five. */
 struct naming {
 	struct code_image *target;
 	uint64_t slide;
-	struct live_modules *modules;
+	struct live_modules *modules_before; /* the trace */
+	struct live_modules *modules_after;
 	struct locator *locator;
 
 	/* Private. */

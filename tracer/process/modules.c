@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/input.h"
 
-static bool is_same_mapped_file(const struct maps_line *a, const struct maps_line *b)
+bool is_same_mapped_file(const struct maps_line *a, const struct maps_line *b)
 {
 	return a->inode == b->inode && a->device_major == b->device_major &&
 	       a->device_minor == b->device_minor && a->start - a->offset == b->start - b->offset;

@@ -128,14 +128,27 @@ bool process_has_thread(const struct process *process, uint32_t tid)
 	return access(path, F_OK) == 0;
 }
 
+static ssize_t read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec here = { bytes, size };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
+	struct iovec there = { (void *)address, size };
+
+	return process_vm_readv(tid, &here, 1, &there, 1, 0);
+}
+
+size_t process_read(const struct process *process, uint64_t address, void *bytes, size_t size)
+{
+	ssize_t count = read_memory(process->living_tid, address, bytes, size);
+
+	return count < 0 ? 0 : (size_t)count;
+}
+
 bool process_can_read(const struct process *process, uint32_t tid, uint64_t address)
 {
 	char byte;
-	struct iovec here = { &byte, 1 };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-	struct iovec there = { (void *)address, 1 };
 
-	if (process_vm_readv((pid_t)tid, &here, 1, &there, 1, 0) == 1)
+	if (read_memory((pid_t)tid, address, &byte, 1) == 1)
 		return true;
 	if (errno == ESRCH && tid != (uint32_t)process->living_tid)
 		return process_can_read(process, (uint32_t)process->living_tid, address);

@@ -26,6 +26,9 @@ bool process_has_thread(const struct process *process, uint32_t tid);
 /* In rising order. The caller frees the items. */
 id_vector process_threads(const struct process *process);
 
+/* Copies memory from a runtime address, and returns how much of it could be read. */
+size_t process_read(const struct process *process, uint64_t address, void *bytes, size_t size);
+
 /* Whether it can read the byte at this runtime address; once it is gone, whether it ever could
  * have. */
 bool process_can_read(const struct process *process, uint32_t tid, uint64_t address);
