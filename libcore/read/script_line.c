@@ -3,6 +3,7 @@
 enum {
 	/* A comm has at most eight words, and the fields up to the event are seven more. */
 	MAX_HEADER_WORDS = 16,
+	MAX_COMM_LENGTH = 15,
 	/* perf pads these two fields, which tells them from other numbers. Both include a space. */
 	PERIOD_WIDTH = 11,
 	ADDRESS_WIDTH = 17,
@@ -191,6 +192,23 @@ static void parse_without_time(struct words *words, struct script_header *header
 	parse_payload(line, span_between(span_end(words->items[event]), span_end(line)), header);
 }
 
+/* For a word that looks like a time: whether the real one is still to come, after a thread. */
+static bool is_part_of_comm(struct span line, struct span word)
+{
+	const char *start = span_trim(line).text;
+	struct span rest = span_between(span_end(word), span_end(line));
+	bool follows_owner = false;
+	uint64_t unused;
+
+	while (word.length && (follows_owner || span_end(word) - start <= MAX_COMM_LENGTH)) {
+		word = span_take_word(&rest);
+		if (follows_owner && parse_time(word, &unused))
+			return true;
+		follows_owner = is_thread(word) || is_cpu(word);
+	}
+	return false;
+}
+
 void script_parse_header(struct span line, struct script_header *header)
 {
 	struct words words = { .line = line };
@@ -201,7 +219,7 @@ void script_parse_header(struct span line, struct script_header *header)
 	};
 	for (struct span word;
 	     words.count < MAX_HEADER_WORDS && (word = span_take_word(&rest)).length;) {
-		if (parse_time(word, &header->time_ns)) {
+		if (parse_time(word, &header->time_ns) && !is_part_of_comm(line, word)) {
 			header->is_certain = true;
 			parse_owner(&words, words.count, header);
 			parse_after_time(line, rest, header);
