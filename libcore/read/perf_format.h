@@ -7,6 +7,9 @@
 
 #include "base/cursor.h"
 
+/* The frames at which the kernel, and perf script too, stop unless they are told otherwise. */
+enum { DEFAULT_MAX_STACK = 127 };
+
 enum record_type {
 	RECORD_MMAP = 1,
 	RECORD_LOST = 2,

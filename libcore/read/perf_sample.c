@@ -1,7 +1,6 @@
 #include "read/perf_sample.h"
 
 enum { WORD = sizeof(uint64_t), BRANCH_SIZE = 3 * WORD, REGISTERS_NONE = 0, REGISTERS_64_BIT = 2 };
-enum { DEFAULT_MAX_STACK = 127 };
 
 static void skip_words(struct cursor *cursor, uint64_t fields)
 {

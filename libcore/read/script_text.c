@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "read/dropped_lines.h"
 #include "read/known_lines.h"
+#include "read/perf_format.h"
 #include "read/readers.h"
 #include "read/script_line.h"
 #include "read/script_record.h"
@@ -66,6 +67,8 @@ static struct error *end_sample(struct script_reader *reader)
 		profile, reader->event.count ? buffer_text(&reader->event) : NULL);
 	if (reader->frames.count && !reader->has_lone_frame)
 		profile->events.items[reader->sample.event].call_graph = CALL_GRAPH_UNSTATED;
+	if (reader->frames.count == DEFAULT_MAX_STACK)
+		reader->sample.truncation = TRUNCATION_DEPTH_LIMIT;
 	return attributor_add_sample(reader->attributor, &reader->sample);
 }
 
