@@ -95,6 +95,11 @@ static struct error *choose_event(struct selection *selection, const char *wante
 			 *list ? list : " without names");
 }
 
+static bool has_only_tid(const struct profile_thread *thread)
+{
+	return thread->pid == NO_TASK && thread->tid != NO_TASK;
+}
+
 static bool keeps_thread(const struct sample_filter *filter, const struct profile_thread *thread)
 {
 	int32_t pid = thread->pid != NO_TASK ? thread->pid : thread->tid;
@@ -125,6 +130,47 @@ static struct error *no_such_thread(const struct profile *profile,
 			 *list ? list : " no threads");
 }
 
+struct target_search {
+	const struct profile *profile;
+	bool *ran_target; /* by thread */
+};
+
+/* An address that was left unplaced lay outside the mapping which the import was given. */
+static struct error *note_if_in_target(void *context, const struct sample *sample)
+{
+	const struct target_search *search = context;
+	const struct profile *profile = search->profile;
+	bool *ran_target = &search->ran_target[sample->thread];
+
+	for (uint32_t node = sample->stack; node != NO_ID && !*ran_target;
+	     node = profile->nodes.items[node].parent) {
+		const struct profile_frame *frame = profile_node_frame(profile, node);
+		const struct profile_module *module = &profile->modules.items[frame->module];
+
+		*ran_target = module->is_target && !(module->mapping_was_supplied &&
+						     frame->address_kind == ADDRESS_RUNTIME);
+	}
+	return NULL;
+}
+
+/* Where text showed thread IDs only, those that ran the target stand for the process. */
+static struct error *infer_threads(struct selection *selection, struct sample_filter filter)
+{
+	const struct profile *profile = selection->profile;
+	AUTO_FREE bool *ran_target = xcalloc(profile->threads.count, sizeof(bool));
+
+	TRY(profile_for_each_sample(profile, note_if_in_target,
+				    &(struct target_search){ profile, ran_target }));
+	filter.pid.is_set = false;
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		const struct profile_thread *thread = &profile->threads.items[i];
+
+		selection->keeps_thread[i] |=
+			ran_target[i] && has_only_tid(thread) && keeps_thread(&filter, thread);
+	}
+	return NULL;
+}
+
 static struct error *choose_threads(struct selection *selection, const struct sample_filter *filter)
 {
 	const struct profile *profile = selection->profile;
@@ -132,9 +178,15 @@ static struct error *choose_threads(struct selection *selection, const struct sa
 
 	selection->keeps_thread = xcalloc(profile->threads.count, sizeof(bool));
 	for (size_t i = 0; i < profile->threads.count; i++) {
-		selection->keeps_thread[i] = keeps_thread(filter, &profile->threads.items[i]);
-		keeps_any |= selection->keeps_thread[i];
+		const struct profile_thread *thread = &profile->threads.items[i];
+
+		selection->keeps_thread[i] = keeps_thread(filter, thread);
+		selection->has_inferred_threads |= filter->pid.is_set && has_only_tid(thread);
 	}
+	if (selection->has_inferred_threads)
+		TRY(infer_threads(selection, *filter));
+	for (size_t i = 0; i < profile->threads.count; i++)
+		keeps_any |= selection->keeps_thread[i];
 	return keeps_any ? NULL : no_such_thread(profile, filter);
 }
 

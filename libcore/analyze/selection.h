@@ -30,6 +30,7 @@ struct selection {
 	struct amount *by_stack; /* for each node, the samples whose leaf it is */
 	struct amount without_stack;
 	struct amount truncated[TRUNCATION_COUNT];
+	bool has_inferred_threads; /* --pid met threads whose process is not stated */
 
 	/* Private. */
 	struct time_range time;
