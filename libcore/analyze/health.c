@@ -1,5 +1,7 @@
 #include "analyze/health.h"
 
+#include "base/file.h"
+
 /* Fewer stacks than this say nothing about frame pointers. */
 enum { ENOUGH_USER_STACKS = 10 };
 
@@ -12,7 +14,7 @@ enum stack_trait {
 	HAS_SAMPLES = 16,
 };
 
-enum module_trait { IS_HIT = 1, HAS_UNKNOWN_HIT = 2 };
+enum module_trait { HAS_NAMED_HIT = 1, HAS_UNKNOWN_HIT = 2, HAS_UNPLACED_HIT = 4 };
 
 static const struct {
 	const char *name;
@@ -57,6 +59,12 @@ const char *target_mapping_description(const struct profile *profile)
 	return description;
 }
 
+/* It is part of the kernel, and there is no file that a user could supply. */
+static bool is_vdso_of_unknown_kernel(const struct profile_module *module)
+{
+	return starts_with(module->path, "[vdso") && module->identity.kind == IDENTITY_NONE;
+}
+
 /* Why the module has no symbols, or WARNING_COUNT if it has them or never could. */
 static enum warning lack_of(const struct profile_module *module)
 {
@@ -66,7 +74,7 @@ static enum warning lack_of(const struct profile_module *module)
 		return WARNING_KERNEL_SYMBOLS_MISSING;
 	if (module->kind == MODULE_JIT)
 		return WARNING_JIT_MAP_MISSING;
-	if (module->kind != MODULE_FILE)
+	if (module->kind != MODULE_FILE || is_vdso_of_unknown_kernel(module))
 		return WARNING_COUNT;
 	if (module->evidence == EVIDENCE_NOT_FOUND)
 		return WARNING_BINARY_MISSING;
@@ -81,6 +89,9 @@ const char *module_remedy(const struct profile_module *module)
 	if (module->kind == MODULE_UNMAPPED)
 		return "these addresses lie in no mapping; if they are callers, record with "
 		       "--call-graph dwarf";
+	if (is_vdso_of_unknown_kernel(module))
+		return "nothing shows that this kernel ran; record with --buildid-mmap, or print "
+		       "with perf script --header";
 	if (lack == WARNING_KERNEL_SYMBOLS_MISSING && module->evidence == EVIDENCE_NOT_PERMITTED)
 		return "/proc/kallsyms shows addresses only to root (CAP_SYSLOG); use sudo or "
 		       "--kallsyms";
@@ -146,18 +157,17 @@ static bool *count_stacks(struct health *health, const struct selection *selecti
 	return is_hit;
 }
 
-static void warn_about_module(struct warning_set *warnings, const struct profile_module *module,
-			      unsigned int traits)
+static void warn_about_symbols(struct warning_set *warnings, const struct profile_module *module,
+			       unsigned int traits)
 {
 	enum warning lack = lack_of(module);
+	/* Text can name frames by itself. If it names any in these, perf had all there was. */
+	bool perf_had_symbols = module->kind != MODULE_FILE && (traits & HAS_NAMED_HIT);
 
-	if (module->kind == MODULE_FILE && !module->identity_was_recorded)
-		warning_raise(warnings, WARNING_MISSING_METADATA);
 	if (module->refused_debug_path)
 		warning_raise_with(warnings, WARNING_DEBUG_FILE_MISMATCH, "%s",
 				   module->refused_debug_path);
-	/* Text can name every frame by itself, and then nothing is missing. */
-	if (lack == WARNING_COUNT ||
+	if (lack == WARNING_COUNT || perf_had_symbols ||
 	    (!(traits & HAS_UNKNOWN_HIT) && lack != WARNING_BINARY_MISMATCH))
 		return;
 	warning_raise_with(warnings, lack, "%s",
@@ -165,31 +175,90 @@ static void warn_about_module(struct warning_set *warnings, const struct profile
 								    module->path);
 }
 
+static void warn_about_unplaced(struct warning_set *warnings, const struct profile_module *module)
+{
+	const char *name = path_base_name(module->path);
+
+	if (module->mapping_was_supplied)
+		warning_raise_with(warnings, WARNING_MAPPING_CONTRADICTED,
+				   "the text has %s at other addresses", name);
+	else
+		warning_raise_with(warnings, WARNING_TEXT_NOT_PLACED, "%s", name);
+}
+
+/* Text never has build IDs, so it cannot be said to miss them. */
+static bool can_have_build_ids(const struct profile *profile)
+{
+	vector_for_each(source, &profile->sources) {
+		struct span format = span_of(source->format ? source->format : "");
+
+		if (!span_is(format, "perf script") && !span_is(format, "folded"))
+			return true;
+	}
+	return false;
+}
+
 /* `is_hit` is NULL for all frames. */
 static void warn_about_tables(struct warning_set *warnings, const struct profile *profile,
 			      const bool *is_hit)
 {
 	AUTO_FREE uint8_t *traits = xcalloc(profile->modules.count, 1);
+	bool expects_build_ids = can_have_build_ids(profile);
 
 	for (size_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
 		bool is_unknown = profile->functions.items[frame->function].is_unknown;
 
-		if (!is_hit || is_hit[i])
-			traits[frame->module] |= is_unknown ? IS_HIT | HAS_UNKNOWN_HIT : IS_HIT;
+		if (is_hit && !is_hit[i])
+			continue;
+		traits[frame->module] |= is_unknown ? HAS_UNKNOWN_HIT : HAS_NAMED_HIT;
+		if (frame->address_kind == ADDRESS_RUNTIME)
+			traits[frame->module] |= HAS_UNPLACED_HIT;
 	}
 	for (size_t i = 0; i < profile->modules.count; i++) {
-		if (traits[i])
-			warn_about_module(warnings, &profile->modules.items[i], traits[i]);
+		const struct profile_module *module = &profile->modules.items[i];
+
+		if (!traits[i])
+			continue;
+		warn_about_symbols(warnings, module, traits[i]);
+		if (module->kind != MODULE_FILE)
+			continue;
+		if (expects_build_ids && !module->identity_was_recorded)
+			warning_raise(warnings, WARNING_MISSING_METADATA);
+		if (traits[i] & HAS_UNPLACED_HIT)
+			warn_about_unplaced(warnings, module);
 	}
 	if (profile->lost)
 		warning_raise(warnings, WARNING_SAMPLES_LOST);
 	warning_set_add_all(warnings, &profile->warnings);
 }
 
+struct frame_marks {
+	const struct profile *profile;
+	bool *is_hit;
+};
+
+static struct error *mark_frames(void *context, const struct sample *sample)
+{
+	const struct frame_marks *marks = context;
+	const struct stack_node *nodes = marks->profile->nodes.items;
+
+	for (uint32_t node = sample->stack; node != NO_ID; node = nodes[node].parent)
+		marks->is_hit[nodes[node].frame] = true;
+	return NULL;
+}
+
 void health_of_import(const struct profile *profile, struct warning_set *warnings)
 {
-	warn_about_tables(warnings, profile, NULL);
+	AUTO_FREE bool *is_hit = NULL;
+
+	/* Threads that turned out not to fit --pid have left their frames in the tables. */
+	if (profile->warnings.is_raised[WARNING_TEXT_HAS_NO_PID]) {
+		is_hit = xcalloc(profile->frames.count, sizeof(bool));
+		error_destroy(profile_for_each_sample(profile, mark_frames,
+						      &(struct frame_marks){ profile, is_hit }));
+	}
+	warn_about_tables(warnings, profile, is_hit);
 }
 
 static bool has_walked_frame_pointers(const struct selection *selection)
@@ -222,6 +291,8 @@ void health_init(struct health *health, const struct selection *selection)
 	if (health->user_stacks >= ENOUGH_USER_STACKS &&
 	    health->callerless > health->user_stacks / 2)
 		warning_raise(warnings, WARNING_NO_FRAME_POINTERS);
+	if (selection->has_inferred_threads)
+		warning_raise(warnings, WARNING_TEXT_HAS_NO_PID);
 	if (health->unresolved)
 		warning_raise(warnings, WARNING_UNRESOLVED_FRAMES);
 	if (health->truncated)

@@ -18,7 +18,7 @@ struct health {
 void health_init(struct health *health, const struct selection *selection);
 void health_deinit(struct health *health);
 
-/* The warnings that hold whichever samples are selected. It does not walk the stacks. */
+/* The warnings that hold whichever samples are selected. */
 void health_of_import(const struct profile *profile, struct warning_set *warnings);
 
 /* What would name more of the module's frames, or NULL if its symbols were found. */

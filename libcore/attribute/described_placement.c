@@ -57,13 +57,17 @@ static bool is_worth_checking(const struct described *frame)
 	return symbol && !span_ends_with(span_of(symbol), "@plt") && strcmp(symbol, "_init") != 0;
 }
 
-/* perf lets a symbol without a size run on over its nameless neighbours. */
-static bool is_borrowed_name(struct binary *binary, const struct described *frame, uint64_t va)
+/*
+ * perf lets a symbol without a size run on over its nameless neighbours. It also names a return
+ * address as it is, which after a call that never returns is the first byte of the next function.
+ */
+static bool is_borrowed_name(struct binary *binary, const struct described *frame, uint64_t va,
+			     bool is_return_address)
 {
 	const struct function *function = function_table_find(binary_functions(binary), va);
 	uint64_t offset = frame->printed.symbol_offset;
 
-	if (!is_worth_checking(frame))
+	if (!is_worth_checking(frame) || (is_return_address && function && function->start == va))
 		return true;
 	return function && offset != NO_ADDRESS && function->start != va - offset;
 }
@@ -100,10 +104,8 @@ static void verify(struct attributor *attributor, uint32_t id, struct described 
 		 described->address_kind == ADDRESS_AS_PRINTED)
 		frame->address +=
 			evidence_check_return(&attributor->described->text, file, binary, va);
-	/* A return to a function's first byte is from no call of that function's. */
 	if (!has_failed &&
-	    (is_borrowed_name(binary, described, va) ||
-	     (frame->role == ROLE_RETURN_ADDRESS && !described->printed.symbol_offset)))
+	    is_borrowed_name(binary, described, va, frame->role == ROLE_RETURN_ADDRESS))
 		frame->printed_name = NULL;
 	if (image->evidence < EVIDENCE_INODE && evidence_refutes_file(file, false)) {
 		image_refuse_binary(&attributor->images, id);
@@ -130,7 +132,8 @@ static uint32_t place_in_file(struct attributor *attributor, const struct proces
 		frame.address_kind = ADDRESS_VA;
 	} else {
 		frame.address_kind = lean < 0 ? ADDRESS_RUNTIME : ADDRESS_AS_PRINTED;
-		if (lean < 0 || binary)
+		/* Runtime addresses are left to analyze/health.c, which knows if they were kept. */
+		if (lean >= 0 && binary && can_be_runtime_address(binary, frame.address))
 			warning_raise(&attributor->profile->warnings, WARNING_TEXT_NOT_PLACED);
 		return placement_add_frame(attributor, image, frame);
 	}

@@ -103,15 +103,21 @@ static int32_t fit(struct file_evidence *file, struct binary *binary, const stru
 	return code_follows_call(binary, va) || code_follows_call(binary, va + 1) ? WEAK_VOTE : 0;
 }
 
+bool can_be_runtime_address(const struct binary *binary, uint64_t address)
+{
+	if (!binary->is_position_independent)
+		return binary_va_to_offset(binary, address) != NO_ADDRESS;
+	/* A garbage frame can be an offset into data, where perf record -d told perf of it. */
+	return binary_offset_to_va(binary, address) == NO_ADDRESS &&
+	       address >= (uint64_t)binary->status.st_size;
+}
+
 void evidence_vote_on_kind(struct text_evidence *text, struct file_evidence *file,
 			   struct binary *binary, const struct testimony *frame)
 {
 	uint64_t va = binary ? binary_offset_to_va(binary, frame->address) : NO_ADDRESS;
 	bool can_be_offset = binary ? va != NO_ADDRESS : frame->address <= UINT32_MAX;
-	bool can_be_runtime =
-		!binary || (binary->is_position_independent ?
-				    !can_be_offset :
-				    binary_va_to_offset(binary, frame->address) != NO_ADDRESS);
+	bool can_be_runtime = !binary || can_be_runtime_address(binary, frame->address);
 
 	if (can_be_offset != can_be_runtime) {
 		vote(&file->offset_votes, can_be_offset ? STRONG_VOTE : -STRONG_VOTE);

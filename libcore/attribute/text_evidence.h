@@ -36,6 +36,8 @@ struct text_evidence {
 
 void file_evidence_deinit(struct file_evidence *file);
 
+bool can_be_runtime_address(const struct binary *binary, uint64_t address);
+
 /* Counts a frame of a call chain. `binary` may be NULL. */
 void evidence_vote_on_kind(struct text_evidence *text, struct file_evidence *file,
 			   struct binary *binary, const struct testimony *frame);

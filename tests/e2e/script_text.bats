@@ -62,6 +62,8 @@ assert_header() {
 	assert_header '     8 1.5: ev:' '.comm == null and .tid == 8'
 	assert_header 'tmux: server  8 ev:' '.comm == "tmux: server" and .event == "ev"'
 	assert_header 'kworker/u4:1-[x]  8 [001] 1.5: sched:switch: prev=a ==> next=b' '.comm == "kworker/u4:1-[x]" and .event == "sched:switch"'
+	assert_header 'job 1.5: io  8 [001] 2.5: ev:' '.comm == "job 1.5: io" and .tid == 8 and .event == "ev"'
+	assert_header 'a 8 1.5: ev: took 3 2.5: x' '.comm == "a" and .tid == 8 and .event == "ev"'
 	assert_header ':-1    -1 [001] 1.5: ev:' '.tid == null'
 	assert_header 'cc1  8' '.comm == "cc1" and .tid == 8 and .event == null'
 }
@@ -94,6 +96,20 @@ assert_header() {
 	assert_warns stacks_truncated inlined.txt
 }
 
+@test "a caller that ends in its call does not get the name of the function after it" {
+	cc -O0 -rdynamic -o abrupt.full -x c - <<<'void exit(int); static void quit(void) { exit(0); } void next(void) {} int main(void) { quit(); }'
+	strip -o abrupt abrupt.full
+	{ echo 'app 1 1.0: ev:' && frame 10 'exit+0x1 (/gone/libc)' && frame "$(offset_of abrupt.full next 0)" "next+0x0 ($PWD/abrupt)"; } >abrupt.txt
+	assert_equal "$(row_list abrupt.txt)" "abrupt:fn_$(offset_of abrupt.full quit 0) 0 1,libc:exit 1 1"
+}
+
+@test "a chain that reaches perf's depth limit counts as truncated" {
+	{ echo 'app 1 1.0: ev:' && yes "$(frame 10 'f (/gone/app)')" | head -127; } >deep.txt
+	assert_warns stacks_truncated deep.txt
+	head -n -1 deep.txt >shallower.txt
+	refute_warns stacks_truncated shallower.txt
+}
+
 @test "a local file that contradicts the printed symbols is not used" {
 	{
 		echo 'app 1 1.0: ev:'
@@ -118,13 +134,46 @@ assert_header() {
 	assert_equal "$(row_list either.txt)" 'low:unknown 1 1'
 }
 
-@test "--pid on text without PIDs keeps the threads that fit the mapping" {
+# Threads 5 and 6 ran `one` at the base 0x10000, and thread 9 ran it elsewhere.
+write_threads() {
 	local tid address
 	for thread in "5 $(at one heavy)" "6 $(at one light)" "9 $(at one work 4 0x7f0000000000)"; do
 		read -r tid address <<<"$thread"
 		printf '%16s %5d 1.0: 1 ev: %16x [unknown] (%s)\n' one "$tid" "$address" "$PWD/one"
 	done >threads.txt
+}
+
+@test "--pid on text without PIDs keeps the threads that fit the mapping" {
+	write_threads
 	assert_equal "$(row_list -b one --base 0x10000 --pid 5 threads.txt)" 'target:heavy 1 1,target:light 1 1'
+}
+
+@test "--pid does the same, and warns, on an .xprof of such text" {
+	write_threads
+	xref -q -b one profile import --base 0x10000 --out threads.xprof threads.txt
+	assert_equal "$(row_list --pid 5 threads.xprof)" 'target:heavy 1 1,target:light 1 1'
+	assert_equal "$(row_list --pid 5 --tid 6 threads.xprof)" 'target:light 1 1'
+	assert_warns text_has_thread_ids_only --pid 5 threads.xprof
+	refute_warns text_has_thread_ids_only threads.xprof
+}
+
+@test "text that has the target outside the supplied mapping says so, unless --pid left that out" {
+	write_threads
+	assert_warns supplied_mapping_contradicts_recording -b one --base 0x10000 threads.txt
+	refute_warns text_addresses_have_no_mapping -b one --base 0x10000 threads.txt
+	assert_equal "$(xref -q -b one profile import --base 0x10000 --pid 5 --out fit.xprof threads.txt | grep ^warning)" \
+		"warning: import_target_mapping_is_synthetic_and_base_is_unverified"$'\n'"warning: text_has_thread_ids_only"
+}
+
+@test "text is not told to supply what perf had, or what does not exist" {
+	{
+		echo 'app 1 1.0: ev:'
+		frame ffffffffc0000010 '[unknown] ([unknown])' && frame ffffffff81000010 'do_fault+0x10 ([kernel.kallsyms])'
+		frame 930 '[unknown] ([vdso])' && frame 40 "[unknown] ($PWD/one)"
+		frame 7f00000000aa '[unknown] (/tmp/perf-1.map)' && frame 7f00000001aa 'LMain;::run (/tmp/perf-1.map)'
+	} >gaps.txt
+	assert_json "$(report gaps.txt)" '.warnings == ["unresolved_frames_preserved_by_module"]'
+	assert_contains "$(xref -q profile info gaps.txt)" 'perf script --header'
 }
 
 @test "folded stacks have their counts, kernel marks and the target's addresses" {
