@@ -22,7 +22,7 @@ void namer_set_mark(struct namer *namer, struct recording_mark mark);
 void namer_use_binary(struct namer *namer, uint32_t module, struct binary *binary);
 
 /* The same for the kernel, its extensions and JIT code, whose symbols the namer finds itself. */
-void namer_use_symbols(struct namer *namer, uint32_t module);
+void namer_use_symbols(struct namer *namer, uint32_t id);
 
 /* The function for a frame that nothing else names: the one that was printed, or unknown. */
 uint32_t namer_fallback_function(struct namer *namer, const struct profile_frame *frame);

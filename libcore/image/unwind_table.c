@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "image/cfi_section.h"
 #include "image/debug_file.h"
 
 /* The dynamic loader's entry point is a few instructions that have neither CFI nor a size. */
@@ -25,8 +26,9 @@ struct unwind_table *unwind_table_create(struct locator *locator, struct binary 
 {
 	struct unwind_table *table = xmalloc(sizeof(*table));
 
-	*table = (struct unwind_table){ locator, binary, architecture,
-					dwarf_getcfi_elf(binary->elf) };
+	*table = (struct unwind_table){ locator, binary, architecture };
+	if (cfi_is_safe(binary, cfi_find_eh_frame(binary).bytes, true))
+		table->eh_frame = dwarf_getcfi_elf(binary->elf);
 	return table;
 }
 
@@ -44,15 +46,24 @@ void unwind_table_destroy(struct unwind_table *table)
 	free(table);
 }
 
-/* libdw unpacks all of a file's DWARF when it opens it, so look before opening. */
 static Dwarf *open_debug_frame(const struct binary *file)
 {
 	GElf_Shdr header;
+	Elf_Scn *section = file ? binary_section_named(file, ".debug_frame", &header) : NULL;
 
-	if (file && (binary_section_named(file, ".debug_frame", &header) ||
-		     binary_section_named(file, ".zdebug_frame", &header)))
-		return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	return NULL;
+	if (file && !section)
+		section = binary_section_named(file, ".zdebug_frame", &header);
+	if (!section)
+		return NULL;
+
+	/* This unpacks all of the file's DWARF, in place. */
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	const Elf_Data *data = elf_getdata(section, NULL);
+
+	if (!data || !data->d_buf ||
+	    !cfi_is_safe(file, cursor_over(data->d_buf, data->d_size, file->is_big_endian), false))
+		dwarf_end(TAKE(dwarf));
+	return dwarf;
 }
 
 static Dwarf_CFI *debug_frame(struct unwind_table *table)

@@ -164,6 +164,16 @@ assert_agrees_with_perf() {
 	assert_json "$(report scene.data)" '.rows[] | select(.function == "through_plt") | .total_share > 80'
 }
 
+@test "CFI that names an absurd register costs no memory" {
+	# DW_CFA_undefined for register 2^27, which libdw would spend 2 GiB on.
+	sed 's/^\tspin();$/\t__asm__(".cfi_escape 7, 0x80, 0x80, 0x80, 0x40");\n&/' \
+		"$PROGRAMS/unwound.c" | cc -O2 -pthread -o absurd -x c -
+	play plain absurd
+	/usr/bin/time -f %M -o kibibytes xref -q profile import --out absurd.xprof scene.data
+	[ "$(cat kibibytes)" -lt 1000000 ]
+	assert_truncated spin no_unwind_information
+}
+
 @test "perf's text of the recording gives the same rows" {
 	play plain
 	perf script -i scene.data --no-inline >scene.txt
