@@ -69,7 +69,8 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
 NEEDS := build $(if $(filter 1,$(WITH_CODE)),code) $(if $(filter 1,$(WITH_LIVE)),live)
 
-.PHONY: all clean demo test test-programs test-corpus test-cross bench fuzz fuzzers lint lint-sources format
+.PHONY: all clean demo test test-programs test-corpus test-cross test-load bench fuzz fuzzers
+.PHONY: lint lint-sources format
 
 all: $(PROGRAMS)
 
@@ -189,6 +190,10 @@ test-browser: all
 
 test-corpus: all
 	@BUILD=$(abspath $(BUILD)) tests/corpus $(CORPUS)
+
+test-load: test-programs
+	@BUILD=$(abspath $(BUILD)) tests/load/import
+	@$(if $(filter 1,$(WITH_LIVE)),BUILD=$(abspath $(BUILD)) tests/load/tracer)
 
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
