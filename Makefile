@@ -53,24 +53,19 @@ LIVE_OBJECTS := $(call objects_of,$(filter-out tracer/main.c,$(call sources_in,t
 BPF_SOURCES := $(wildcard tracer/bpf/*.bpf.c)
 BPF_SKELETONS := $(patsubst tracer/bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(BPF_SOURCES))
 
-PROGRAMS := $(BUILD)/bin/xref
-ifneq ($(wildcard perf-script-ext/main.c),)
-PROGRAMS += $(BUILD)/bin/xref-script $(BUILD)/lib/xref.so
-endif
+PROGRAMS := $(BUILD)/bin/xref $(BUILD)/bin/xref-script $(BUILD)/lib/xref.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
-ifneq ($(wildcard tracer/main.c),)
 ifeq ($(WITH_LIVE),1)
 PROGRAMS += $(BUILD)/bin/xref-live
 UNIT_TESTS += $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/tracer/*_test.c))
-endif
 endif
 TEST_SUPPORT := $(call objects_of,$(call sources_in,tests/support))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 
 NEEDS := build $(if $(filter 1,$(WITH_CODE)),code) $(if $(filter 1,$(WITH_LIVE)),live)
 
-.PHONY: all clean demo test test-programs test-corpus test-cross test-load bench fuzz fuzzers
-.PHONY: lint lint-sources format
+.PHONY: all clean demo test test-programs test-corpus test-cross test-load test-browser
+.PHONY: bench fuzz fuzzers lint lint-sources format
 
 all: $(PROGRAMS)
 
@@ -183,7 +178,6 @@ test:
 	@$(MAKE) test-programs
 	@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
-.PHONY: test-browser
 test-browser: all
 	@.ci/need browser
 	@BUILD=$(abspath $(BUILD)) tests/browser/run

@@ -4,24 +4,24 @@
 
 #include "cli/command.h"
 
-extern const struct command profile_import_command __attribute__((weak));
-extern const struct command profile_report_command __attribute__((weak));
-extern const struct command profile_info_command __attribute__((weak));
-extern const struct command profile_diff_command __attribute__((weak));
-extern const struct command profile_callers_command __attribute__((weak));
-extern const struct command profile_callees_command __attribute__((weak));
-extern const struct command profile_export_command __attribute__((weak));
-extern const struct command profile_merge_command __attribute__((weak));
-extern const struct command profile_symbolize_command __attribute__((weak));
-extern const struct command functions_command __attribute__((weak));
-extern const struct command show_command __attribute__((weak));
-extern const struct command callers_command __attribute__((weak));
-extern const struct command callees_command __attribute__((weak));
-extern const struct command path_command __attribute__((weak));
-extern const struct command match_command __attribute__((weak));
-extern const struct command edges_import_command __attribute__((weak));
-extern const struct command edges_show_command __attribute__((weak));
-extern const struct command archive_command __attribute__((weak));
-extern const struct command explain_command __attribute__((weak));
+extern const struct command profile_import_command;
+extern const struct command profile_report_command;
+extern const struct command profile_info_command;
+extern const struct command profile_diff_command;
+extern const struct command profile_callers_command;
+extern const struct command profile_callees_command;
+extern const struct command profile_export_command;
+extern const struct command profile_merge_command;
+extern const struct command profile_symbolize_command;
+extern const struct command functions_command;
+extern const struct command show_command;
+extern const struct command callers_command;
+extern const struct command callees_command;
+extern const struct command path_command;
+extern const struct command match_command;
+extern const struct command edges_import_command;
+extern const struct command edges_show_command;
+extern const struct command archive_command;
+extern const struct command explain_command;
 
 #endif

@@ -26,7 +26,7 @@ static const struct command live_maps_command = {
 
 int main(int argc, char **argv)
 {
-	const struct command *commands[] = {
+	static const struct command *const commands[] = {
 		&profile_import_command,
 		&profile_report_command,
 		&profile_info_command,
@@ -52,11 +52,6 @@ int main(int argc, char **argv)
 		&explain_command,
 		NULL,
 	};
-	size_t built = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i] || i + 1 == ARRAY_SIZE(commands))
-			commands[built++] = commands[i];
-	}
 	return command_main(commands, argc, argv);
 }
