@@ -12,7 +12,7 @@
 
 /* Defines `name` as the text of a file in flame_graph/. The Makefile knows of the dependency. */
 #define EMBED(name, file) \
-	extern const char name[]; \
+	extern const char(name)[]; \
 	__asm__(".pushsection .rodata\n" #name ":\n" \
 		".incbin \"libcore/write/flame_graph/" file "\"\n" \
 		".byte 0\n" \

@@ -137,7 +137,8 @@ server:load_row 2 2,server:main 0 6,server:mix_bytes 2 2,server:unknown 1 1"
 	xref -q profile import --format folded --out wide.xprof wide.folded
 	kibibytes_for() {
 		# shellcheck disable=SC2046 # one word for each file
-		/usr/bin/time -f %M xref -q profile merge --out many.xprof $(yes wide.xprof | head -n "$1") 2>&1 >/dev/null
+		/usr/bin/time -f %M -o peak xref -q profile merge --out many.xprof $(yes wide.xprof | head -n "$1") >/dev/null
+		cat peak
 	}
 	ten=$(kibibytes_for 10)
 	thousand=$(kibibytes_for 1000)
