@@ -238,8 +238,10 @@ struct error *perf_decoder_decode(struct perf_decoder *decoder, const struct per
 			saturating_add(decoder->lost_in_buffer, cursor_u64(&body));
 		break;
 	case RECORD_LOST_SAMPLES:
-		decoder->lost_by_counters =
-			saturating_add(decoder->lost_by_counters, cursor_u64(&body));
+		/* What perf record --filter rejected was not wanted, and is no loss. */
+		if (!(record->misc & MISC_LOST_TO_FILTER))
+			decoder->lost_by_counters =
+				saturating_add(decoder->lost_by_counters, cursor_u64(&body));
 		break;
 	default:
 		break;

@@ -50,6 +50,7 @@ enum {
 	MISC_FORK_EXEC = 1 << 13,
 	MISC_MMAP_BUILD_ID = 1 << 14,
 	MISC_BUILD_ID_SIZE = 1 << 15,
+	MISC_LOST_TO_FILTER = 1 << 15,
 };
 
 enum {

@@ -232,6 +232,11 @@ kernel_recording() {
 	assert_contains "$(row_list -b one --base "$shifted" three.data)" "target:light 2 2"
 }
 
+@test "samples that a BPF filter rejected are not lost" {
+	{ three_samples && echo "lost count=7 closing filtered"; } | write_perf_data >filtered.data
+	assert_json "$(report filtered.data)" '.samples == 3 and .lost == 0'
+}
+
 @test "--maps needs --pid when there are several processes, and a wrong --pid lists them" {
 	{ three_samples && printf '%s\n' "comm pid=9 name=nine" "sample pid=9 time=9 stack=1"; } | write_perf_data >two.data
 	echo "10000-20000 r-xp 00000000 08:01 0 $PWD/one" >one.maps

@@ -16,7 +16,7 @@
  *           [period= lbr=FROM,TO,FROM,TO,...]
  *   chain   cookie= stack=      the user part of a deferred stack
  *   ksymbol start= size= name= [remove]
- *   lost    count= [closing]
+ *   lost    count= [closing] [filtered]
  *   other   type= size=         a record of zeros
  *   round
  */
@@ -356,7 +356,8 @@ static void add_loss(void)
 	if (!has("closing"))
 		put(&body, FIRST_ID, 8);
 	put(&body, number("count"), 8);
-	end_kernel_record(has("closing") ? PERF_RECORD_LOST_SAMPLES : PERF_RECORD_LOST, 0);
+	end_kernel_record(has("closing") ? PERF_RECORD_LOST_SAMPLES : PERF_RECORD_LOST,
+			  has("filtered") ? 1 << 15 : 0);
 }
 
 static void add_other(void)
