@@ -115,6 +115,16 @@ static int compare_busiest_first(const void *a, const void *b)
 		       COMPARE(left->pid, right->pid);
 }
 
+/* Threads can have names of their own, and people know a process by its main thread's. */
+static const char *process_name(const struct process_table *table, const struct process *process)
+{
+	uint32_t main_thread = id_map_get(&table->threads_by_tid, (uint32_t)process->pid);
+
+	if (main_thread != NO_ID && table->threads.items[main_thread]->comm)
+		return table->threads.items[main_thread]->comm;
+	return process->comm ? process->comm : "?";
+}
+
 char *process_table_describe(const struct process_table *table)
 {
 	AUTO_VECTOR VECTOR(struct process) sampled = { 0 };
@@ -129,7 +139,7 @@ char *process_table_describe(const struct process_table *table)
 		const struct process *process = &sampled.items[i];
 		AUTO_FREE char *line =
 			xasprintf("\n  %d (%s, %" PRIu64 " samples)", process->pid,
-				  process->comm ? process->comm : "?", process->sample_count);
+				  process_name(table, process), process->sample_count);
 
 		buffer_put_text(&list, line);
 	}

@@ -238,7 +238,7 @@ kernel_recording() {
 }
 
 @test "--maps needs --pid when there are several processes, and a wrong --pid lists them" {
-	{ three_samples && printf '%s\n' "comm pid=9 name=nine" "sample pid=9 time=9 stack=1"; } | write_perf_data >two.data
+	{ three_samples && printf '%s\n' "comm pid=9 name=nine" "comm pid=9 tid=10 name=worker" "sample pid=9 tid=10 time=9 stack=1"; } | write_perf_data >two.data
 	echo "10000-20000 r-xp 00000000 08:01 0 $PWD/one" >one.maps
 	assert_fails 1 "say with --pid" xref profile report two.data --maps one.maps
 	assert_equal "$(row_list two.data --maps one.maps --pid 5)" "$THREE_ROWS"
