@@ -158,6 +158,7 @@ struct error *read_addresses(struct input *input, struct attributor *attributor)
 	/* A stack that a budget cut short is left out. */
 	if (input->ending == INPUT_END_OF_FILE)
 		TRY(end_stack(&reader));
+	reader.dropped.has_seen_format = reader.sample_count > 0;
 	return dropped_lines_report(&reader.dropped, input, profile, reader.sample_count,
 				    TEXT_OF_ADDRESSES);
 }

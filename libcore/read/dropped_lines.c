@@ -61,7 +61,7 @@ struct error *dropped_lines_report(const struct dropped_lines *dropped, const st
 
 	if (!dropped->count)
 		return NULL;
-	if (sample_count) {
+	if (sample_count && (dropped->has_seen_format || dropped->count <= sample_count)) {
 		profile->dropped += dropped->count;
 		warning_raise_with(&profile->warnings, WARNING_SAMPLES_DROPPED,
 				   "first at line %" PRIu64 ": \"%s\"", first->number,

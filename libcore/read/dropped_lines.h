@@ -22,6 +22,9 @@ struct line_place {
 struct dropped_lines {
 	uint64_t count;
 	struct line_place first;
+	/* A line was read that could be of no other format. Some lines of any text pass for
+	 * samples. */
+	bool has_seen_format;
 };
 
 /* `line` is the one that the input returned last. */
@@ -32,7 +35,8 @@ void drop_line(struct dropped_lines *dropped, struct line_place place);
 /* For a reader that has no sample yet: so many lines failed that it should stop. */
 bool dropped_lines_are_hopeless(const struct dropped_lines *dropped);
 
-/* Adds them to the profile. Without any sample they are an error, which names the right format. */
+/* Adds them to the profile. Text that is not of the format is an error, which names the right one.
+ */
 MUST_CHECK struct error *dropped_lines_report(const struct dropped_lines *dropped,
 					      const struct input *input, struct profile *profile,
 					      uint64_t sample_count, enum text_format expected);

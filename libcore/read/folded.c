@@ -96,6 +96,7 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 			continue;
 		}
 		sample_count++;
+		dropped.has_seen_format = dropped.has_seen_format || span_find(stack, ";");
 		read_stack(&reader, span_trim(stack));
 		TRY(attributor_add_sample(attributor, &sample));
 	}

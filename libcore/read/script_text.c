@@ -115,6 +115,7 @@ static void start_sample(struct script_reader *reader, const struct script_heade
 	reader->state = IN_SAMPLE;
 	reader->last_frame_line.count = 0;
 	reader->has_certain_headers |= header->is_certain;
+	reader->dropped.has_seen_format |= header->time_ns != NO_TIME && header->tid != NO_TASK;
 
 	uint32_t number =
 		header->frame.length ? learn_frame(reader, &reader->lone, header->frame) : NO_ID;

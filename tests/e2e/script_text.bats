@@ -204,6 +204,13 @@ write_threads() {
 	assert_fails 1 "empty.txt: is empty" xref profile report empty.txt
 }
 
+@test "other text is refused, although a line of it passes for a sample" {
+	printf '%s\n' 'booting the kernel' 'smp: found 2 cpus:' 'all is well' 'but not this' >log.txt
+	assert_fails 1 'log.txt:1: expected the output of perf script' xref profile report log.txt
+	printf '%s\n' 'total 12' 'drwx------ one' 'drwx------ two' >listing.txt
+	assert_fails 1 'listing.txt:2: expected folded stacks' xref profile report --format folded listing.txt
+}
+
 @test "a maps file that is something else names the line and the way out" {
 	printf '%s\n' '1000-2000 r-xp 00000000 08:01 5 /a' 'total 12' >bad.maps
 	assert_fails 1 'bad.maps:2: expected START-END, found "total"; save it with: cat /proc/PID/maps' \
