@@ -67,6 +67,20 @@ static bool is_script_header(struct span line)
 	return header.time_ns != NO_TIME && header.tid != NO_TASK && !span_find(header.comm, ";");
 }
 
+/* A root frame can start with the sign too, as JavaScript's private methods do. */
+static bool is_comment(struct span line)
+{
+	return span_starts_with(line, "# ") || (line.text[0] == '#' && !span_find(line, ";"));
+}
+
+/* For a line without its count. difffolded.pl puts the earlier profile's count before that one. */
+static bool ends_in_count(struct span stack)
+{
+	uint64_t unused;
+
+	return span_to_nanoseconds(span_take_last_word(&stack), &unused) && span_trim(stack).length;
+}
+
 struct error *read_folded(struct input *input, struct attributor *attributor)
 {
 	CLEANUP(folded_reader_deinit)
@@ -75,6 +89,7 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 	uint32_t event = profile_add_event(profile, NULL);
 	struct dropped_lines dropped = { 0 };
 	uint64_t sample_count = 0;
+	bool all_have_two_counts = true;
 	struct span line;
 
 	attributor_source(attributor)->format = "folded";
@@ -87,7 +102,7 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 					     .event = event, .frames = &reader.stack.frames };
 		struct span stack = span_trim(line);
 
-		if (!stack.length || stack.text[0] == '#')
+		if (!stack.length || is_comment(stack))
 			continue;
 		if (!read_count(&reader, span_take_last_word(&stack), &sample) ||
 		    (!stack.length && !is_blank(line.text[0])) ||
@@ -96,11 +111,14 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 			continue;
 		}
 		sample_count++;
+		all_have_two_counts = all_have_two_counts && ends_in_count(span_trim(stack));
 		dropped.has_seen_format = dropped.has_seen_format || span_find(stack, ";");
 		read_stack(&reader, span_trim(stack));
 		TRY(attributor_add_sample(attributor, &sample));
 	}
 	TRY(input_take_error(input));
+	if (sample_count > 1 && all_have_two_counts)
+		warning_raise(&profile->warnings, WARNING_TWO_COUNTS);
 	if (reader.has_fractions) {
 		warning_raise(&profile->warnings, WARNING_FRACTIONAL_COUNTS);
 		TRY(attributor_edit_samples(attributor, weigh_in_millionths, NULL));

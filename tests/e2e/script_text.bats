@@ -184,6 +184,18 @@ write_threads() {
 		"any(.rows[]; .module == \"target\" and .function == \"heavy\" and .address == \"$(address_of one heavy)\")"
 }
 
+@test "a folded stack can start with the sign of a comment" {
+	printf '%s\n' '#version 2' '# a;b 1' '#run;step 4' >private.folded
+	assert_equal "$(row_list --format folded private.folded)" ':#run 0 4,:step 4 4'
+}
+
+@test "a differential folded file gets a warning, and names that end in numbers do not" {
+	printf '%s\n' 'a;b 10 1' 'a 1 10' >differential.folded
+	assert_warns folded_lines_end_in_two_numbers --format folded differential.folded
+	printf '%s\n' 'a;Thread 10 1' 'a 10' >numbered.folded
+	refute_warns folded_lines_end_in_two_numbers --format folded numbered.folded
+}
+
 @test "fractional counts keep their sum" {
 	printf '%s\n' 'a 0.4' 'b 0.4' 'a 2' 'c 0.2' >fractions.folded
 	assert_json "$(report --format folded --weight period fractions.folded)" '.samples == 3 and .rows[0].self_share == 80'
