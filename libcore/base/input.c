@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <poll.h>
 
@@ -219,6 +220,34 @@ static bool starts_as_utf16(struct span text)
 	return span_starts_with(text, "\xff\xfe") || span_starts_with(text, "\xfe\xff");
 }
 
+/* PowerShell saves redirected output so. That is rare enough to be converted all at once. */
+static bool convert_from_utf16(struct input *input)
+{
+	struct span text = input_peek(input, LIMIT_UTF16_SIZE + 1);
+	AUTO_VECTOR struct buffer converted = { 0 };
+
+	if (text.length > LIMIT_UTF16_SIZE)
+		return false;
+
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+
+	if ((intptr_t)converter == -1)
+		return false;
+
+	size_t room = text.length / 2 * 3;
+
+	vector_reserve(&converted, room);
+
+	char *from = (char *)text.text;
+	char *to = (char *)converted.items;
+	bool is_valid = iconv(converter, &from, &text.length, &to, &room) != (size_t)-1;
+
+	iconv_close(converter);
+	input->window.count = input->consumed = 0;
+	buffer_put(&input->window, converted.items, (size_t)(to - (char *)converted.items));
+	return is_valid;
+}
+
 /* `text` is all that there is of a line which no LF ends. */
 static bool refuse_bare_returns(struct input *input, struct span text)
 {
@@ -231,9 +260,11 @@ static bool refuse_bare_returns(struct input *input, struct span text)
 
 bool input_next_line(struct input *input, struct span *line)
 {
-	if (!input->line_number && starts_as_utf16(input_peek(input, 2))) {
-		fail(input, error_new("%s: is UTF-16; convert it with: iconv -f UTF-16 -t UTF-8",
-				      input->name));
+	if (!input->line_number && starts_as_utf16(input_peek(input, 2)) &&
+	    !convert_from_utf16(input)) {
+		fail(input, error_new("%s: is UTF-16 that is damaged or larger than %zu MiB; "
+				      "convert it with: iconv -c -f UTF-16 -t UTF-8",
+				      input->name, LIMIT_UTF16_SIZE / MEBIBYTE));
 		return false;
 	}
 	for (size_t searched = 0;;) {

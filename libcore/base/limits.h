@@ -16,6 +16,8 @@
 #define LIMIT_SECTION_SIZE (1024 * MEBIBYTE)
 /* A text file of symbols: kallsyms, a JIT map, a names file. */
 #define LIMIT_SYMBOL_FILE_SIZE (1024 * MEBIBYTE)
+/* Text in UTF-16, which is converted in memory. */
+#define LIMIT_UTF16_SIZE (256 * MEBIBYTE)
 /* An archive: the sum of its files once unpacked, its entries of every kind, and its index. */
 #define LIMIT_ARCHIVE_SIZE (UINT64_C(32) << 30)
 #define LIMIT_ARCHIVE_ENTRIES 100000

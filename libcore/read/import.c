@@ -55,7 +55,7 @@ static struct error *refuse_other_file(const struct input *input, struct span he
 		if (span_starts_with(head, kinds[i].magic))
 			return error_new("%s: is %s", input->name, kinds[i].what);
 	}
-	/* UTF-16 gets a message of its own, when the first line is read. */
+	/* UTF-16 is text too. */
 	if (memchr(head.text, '\0', head.length) && (uint8_t)head.text[0] < 0xfe)
 		return error_new("%s: is neither a perf.data nor text; give a file that perf "
 				 "record or perf script wrote",

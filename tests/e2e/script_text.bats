@@ -49,6 +49,10 @@ assert_header() {
 		assert_equal "$(row_list kept.txt)" "$CLEAN_ROWS"
 		assert_json "$(report kept.txt)" '.dropped == 0'
 	done
+	for change in UTF-16LE UTF-16BE; do
+		sed '1s/^/\xef\xbb\xbf/' clean.txt | iconv -f UTF-8 -t "$change" >kept.txt
+		assert_equal "$(row_list kept.txt)" "$CLEAN_ROWS"
+	done
 	printf %s "$(cat clean.txt)" >kept.txt
 	assert_equal "$(row_list kept.txt)" "$CLEAN_ROWS"
 }
@@ -208,7 +212,7 @@ write_threads() {
 	assert_fails 1 "is an ELF binary" xref profile report one
 	gzip <clean.txt >clean.gz
 	assert_fails 1 "gzip -dc" xref profile report clean.gz
-	iconv -f UTF-8 -t UTF-16 clean.txt >wide.txt
+	printf '\xff\xfea\0\0\xdc' >wide.txt
 	assert_fails 1 "UTF-16" xref profile report wide.txt
 	tr '\n' '\r' <clean.txt >returns.txt
 	assert_fails 1 "end in CR alone" xref profile report returns.txt
