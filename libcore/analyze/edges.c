@@ -3,12 +3,15 @@
 #include "analyze/adjacency.h"
 #include "analyze/health.h"
 #include "analyze/profile_code.h"
+#include "base/task.h"
 
 struct builder {
 	struct edge_store *store;
 	const struct profile *profile;
 	struct adjacency adjacency;
 	struct profile_code code;
+	const struct selection *selection;
+	struct health health;
 	uint32_t *row_of_function; /* in the store, for each of the profile's functions */
 };
 
@@ -16,6 +19,7 @@ static void builder_deinit(struct builder *builder)
 {
 	adjacency_deinit(&builder->adjacency);
 	profile_code_deinit(&builder->code);
+	health_deinit(&builder->health);
 	free(builder->row_of_function);
 }
 
@@ -150,20 +154,25 @@ static bool has_perf_return_addresses(const struct builder *builder)
 	return false;
 }
 
-static void add_warnings(const struct builder *builder, const struct selection *selection)
+static void find_health(void *argument)
+{
+	struct builder *builder = argument;
+
+	health_init(&builder->health, builder->selection);
+}
+
+static void add_warnings(const struct builder *builder)
 {
 	/* Edges have codes of their own for what these say. */
 	static const enum warning replaced[] = { WARNING_SUPPLIED_MAPPING, WARNING_MISSING_METADATA,
 						 WARNING_UNRESOLVED_FRAMES };
 	struct warning_set *warnings = &builder->store->warnings;
-	CLEANUP(health_deinit) struct health health;
 
-	health_init(&health, selection);
-	warning_set_add_all(warnings, &health.warnings);
+	warning_set_add_all(warnings, &builder->health.warnings);
 	for (size_t i = 0; i < ARRAY_SIZE(replaced); i++)
 		warning_withdraw(warnings, replaced[i]);
 	warning_raise(warnings, WARNING_EDGES_PRODUCER);
-	if (health.unresolved)
+	if (builder->health.unresolved)
 		warning_raise(warnings, WARNING_EDGES_UNKNOWN_FRAMES);
 	if (builder->store->edges.count)
 		warning_raise(warnings, WARNING_EDGES_ARE_ADJACENCY);
@@ -183,7 +192,9 @@ void edges_observe(struct edge_store *store, const struct selection *selection,
 	const struct profile_module *target = profile_target(profile);
 	CLEANUP(builder_deinit)
 	struct builder builder = { store, profile, .code = { profile, locator },
+				   .selection = selection,
 				   .row_of_function = id_array_create(profile->functions.count) };
+	struct task health_task = { 0 };
 
 	store->event = keep(store, selection_event_name(selection));
 	store->samples = selection->total.samples;
@@ -192,8 +203,10 @@ void edges_observe(struct edge_store *store, const struct selection *selection,
 	store->is_truncated = profile_is_cut_short(profile);
 	if (target)
 		add_module(store, target);
+	task_start(&health_task, find_health, &builder);
 	adjacency_count(&builder.adjacency, selection);
 	add_functions(&builder);
 	add_edges(&builder);
-	add_warnings(&builder, selection);
+	task_wait(&health_task);
+	add_warnings(&builder);
 }
