@@ -74,6 +74,13 @@ assert_agrees() {
 	ADDR2LINE=llvm-addr2line assert_agrees optimised optimised.data
 }
 
+@test "so they do when the DWARF is split off into a .dwo file" {
+	need_program llvm-addr2line
+	c++ -O2 -g -gsplit-dwarf -o split "$PROGRAMS/inlined.cc"
+	every_instruction split >split.data
+	ADDR2LINE=llvm-addr2line assert_agrees split split.data
+}
+
 @test "so they do for clang, which writes no table of address ranges" {
 	need_program clang++
 	clang++ -O2 -g -fPIE -pie -o clanged "$PROGRAMS/inlined.cc"
@@ -108,6 +115,15 @@ assert_agrees() {
 	assert_agrees inlined.full shipped.xprof --debug-dir debug
 	rm shipped
 	assert_agrees inlined.full shipped.xprof --debug-dir debug
+}
+
+@test "a copy without DWARF does not end the search for the debug file" {
+	mkdir -p copies symbols
+	strip --strip-debug -o light inlined.full
+	cp light copies
+	objcopy --only-keep-debug inlined.full symbols/light.debug
+	every_instruction light >light.data
+	assert_agrees inlined.full light.data --debug-dir copies --debug-dir symbols
 }
 
 @test "what dwz has moved to a shared file is found, and never taken from another build's" {
