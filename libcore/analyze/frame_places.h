@@ -7,7 +7,7 @@
 
 struct module_lines {
 	struct source_lines *lines; /* NULL if it has none */
-	uint64_t anchor_va; /* the kernel only: what its frames count from */
+	uint64_t anchor_va;	    /* the kernel only: what its frames count from */
 	bool was_sought;
 };
 

@@ -50,8 +50,7 @@ report_rows report_by_line(struct line_report *report, struct locator *locator,
 		const struct profile_frame *frame = &profile->frames.items[node.frame];
 
 		positions[i] = (struct position){ node.frame, 0 };
-		if (frame->role == ROLE_INLINED && has_inlined_frames &&
-		    node.parent != NO_ID) {
+		if (frame->role == ROLE_INLINED && has_inlined_frames && node.parent != NO_ID) {
 			positions[i] = positions[node.parent];
 			positions[i].level++;
 		}

@@ -159,11 +159,12 @@ static void name_from_table(struct namer *namer, struct profile_frame *frame,
 	frame->function = id_map_get(&symbols->rows, index);
 	if (frame->function == NO_ID) {
 		AUTO_FREE char *name = function_name(function);
-		bool is_from_debug_file = symbols->is_only_debug_file && function->source == NAME_SOURCE_SYMTAB;
+		bool is_from_debug_file =
+			symbols->is_only_debug_file && function->source == NAME_SOURCE_SYMTAB;
 
-		frame->function = add_function(namer, frame->module, name,
-					       symbols->binary ? function->start : NO_ADDRESS,
-is_from_debug_file ? NAME_SOURCE_DEBUG_FILE : function->source);
+		frame->function = add_function(
+			namer, frame->module, name, symbols->binary ? function->start : NO_ADDRESS,
+			is_from_debug_file ? NAME_SOURCE_DEBUG_FILE : function->source);
 		id_map_put(&symbols->rows, index, frame->function);
 	}
 }

@@ -194,8 +194,7 @@ static struct binary *search_for_vmlinux(struct locator *locator, const struct k
 		AUTO_FREE char *path = xasprintf(places[i], claim->release ? claim->release : "");
 
 		found = locator_find(
-			locator,
-			&(struct file_claim){ .path = path, .identity = claim->identity },
+			locator, &(struct file_claim){ .path = path, .identity = claim->identity },
 			&evidence);
 	}
 	return found ? found : debug_file_find(locator, &claim->identity, "vmlinux", NULL);
@@ -234,7 +233,8 @@ static struct error *choose_source(struct kernel *kernel)
 					 table->path);
 	}
 	if (!kernel->chosen)
-		kernel->vmlinux = kernel_find_vmlinux(kernel->locator, &kernel->claim, &kernel->vmlinux_anchor_va);
+		kernel->vmlinux = kernel_find_vmlinux(kernel->locator, &kernel->claim,
+						      &kernel->vmlinux_anchor_va);
 	if (kernel->vmlinux)
 		kernel->evidence = EVIDENCE_BUILD_ID;
 	return NULL;
