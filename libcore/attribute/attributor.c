@@ -2,9 +2,19 @@
 
 #include "attribute/state.h"
 #include "base/limits.h"
+#include "image/maps_line.h"
 
 /* More than the stack builder can have queued. */
 enum { NODES_IN_FLIGHT = 1 << 20 };
+
+/* Paths are kept without the mark, which a user may have copied from the maps. NULL gives NULL. */
+static const char *undeleted_path(struct profile *profile, const char *path)
+{
+	struct span text = span_of(path ? path : "");
+
+	return span_strip_suffix(&text, DELETED_SUFFIX) ? interner_keep(&profile->strings, text) :
+							  path;
+}
 
 struct attributor *attributor_create(struct profile *profile, struct locator *locator,
 				     const char *input_name,
@@ -14,6 +24,7 @@ struct attributor *attributor_create(struct profile *profile, struct locator *lo
 
 	attributor->profile = profile;
 	attributor->options = *options;
+	attributor->options.target_path = undeleted_path(profile, options->target_path);
 	attributor->input_name = input_name;
 	attributor->first_sampled_pid = NO_TASK;
 	attributor->frame_cache = frame_cache_of_bits(FRAME_CACHE_FIRST_BITS);

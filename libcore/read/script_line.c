@@ -28,7 +28,7 @@ bool script_parse_task_id(struct span word, int32_t *id)
 
 static bool parse_thread(struct span word, int32_t *pid, int32_t *tid)
 {
-	if (!memchr(word.text, '/', word.length))
+	if (!span_find(word, "/"))
 		return script_parse_task_id(word, tid);
 	return script_parse_task_id(span_take_until(&word, '/'), pid) &&
 	       script_parse_task_id(word, tid);

@@ -124,6 +124,12 @@ assert_header() {
 	assert_warns binary_differs_from_recording foreign.txt
 }
 
+@test "--target-path takes a deleted file's path with or without its mark" {
+	{ echo 'app 1 1.0: ev:' && frame "$(offset_of one heavy)" '[unknown] (/gone/one (deleted))'; } >deleted.txt
+	assert_equal "$(row_list -b one --target-path '/gone/one (deleted)' deleted.txt)" 'target:heavy 1 1'
+	assert_equal "$(row_list -b one --target-path /gone/one deleted.txt)" 'target:heavy 1 1'
+}
+
 @test "offsets and runtime addresses are told apart where a non-PIE allows both" {
 	cc -O0 -pthread -no-pie -Wl,-Ttext-segment=0x10000 -Wl,-z,noseparate-code -o low "$PROGRAMS/busy.c" \
 		-x assembler - <<<'.text; .globl filler; .type filler, @function; filler: .fill 0x20000; .size filler, 0x20000
