@@ -232,6 +232,13 @@ static struct kernel_name find_in_kernel(struct kernel *kernel, const struct pro
 	return kernel_name_in_module(kernel, module->path, module->load_address, address);
 }
 
+/* The padding before a kernel function, and the return thunks, which have none. */
+static bool never_calls(const char *symbol)
+{
+	return starts_with(symbol, "__pfx_") || starts_with(symbol, "__cfi_") ||
+	       span_ends_with(span_of(symbol), "return_thunk");
+}
+
 static struct error *name_in_kernel(struct namer *namer, struct profile_frame *frame,
 				    struct kernel *kernel)
 {
@@ -243,8 +250,8 @@ static struct error *name_in_kernel(struct namer *namer, struct profile_frame *f
 	struct kernel_name name =
 		find_in_kernel(kernel, module, frame, frame->address - step_back(frame));
 
-	/* An interrupt at a function's first byte looks like a return into its padding. */
-	if (name.symbol && starts_with(name.symbol, "__pfx_"))
+	/* An interrupt at a function's first byte looks like a return into what precedes it. */
+	if (name.symbol && never_calls(name.symbol))
 		name = find_in_kernel(kernel, module, frame, frame->address);
 	if (module->kind == MODULE_KERNEL || name.symbol)
 		module->evidence = (uint8_t)MAX(module->evidence, evidence);

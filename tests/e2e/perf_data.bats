@@ -185,6 +185,12 @@ kernel_recording() {
 	assert_equal "$(row_list kernel.data --buildid-dir cache)" "$expected"
 }
 
+@test "an interrupt at a kernel function's first byte is not put down to its padding" {
+	printf 'ffffffff81000%s\n' '000 T _text' '100 T __cfi_open' '110 T open' '200 T __pfx_close' '210 T close' '300 T _etext' >padded
+	echo "sample pid=5 stack=kernel,0xffffffff81000004,0xffffffff81000110,0xffffffff81000210" | write_perf_data >padded.data
+	assert_equal "$(row_list padded.data --kallsyms padded)" "[kernel]:_text 1 1,[kernel]:close 0 1,[kernel]:open 0 1"
+}
+
 @test "another machine's kernel gets no names from this one" {
 	for form in "" killed; do
 		kernel_recording $form "release=$(uname -r)" >foreign.data
