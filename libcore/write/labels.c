@@ -54,7 +54,8 @@ static void index_functions(struct labels *labels, const struct export_request *
 	for (uint32_t id = FIRST_FUNCTION_LABEL; id < labels->list.count; id++) {
 		const struct label *label = &labels->list.items[id];
 
-		unsorted[pairing ? label->pair - pairing->pairs.items : label->function] = id;
+		unsorted[pairing ? (size_t)(label->pair - pairing->pairs.items) : label->function] =
+			id;
 	}
 	if (!pairing) {
 		labels->of_function[AFTER] = TAKE(unsorted);

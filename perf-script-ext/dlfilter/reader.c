@@ -61,10 +61,11 @@ static struct perf_sample parts_of(const struct dlfilter_sample *sample,
 		.period = has_period ? sample->period : NO_PERIOD,
 		.pid = sample->pid,
 		.tid = sample->tid,
-		.chain = cursor_over(sample->chain, sample->chain_length * sizeof(*sample->chain),
+		.chain = cursor_over(sample->chain,
+				     (size_t)sample->chain_length * sizeof(*sample->chain),
 				     HOST_IS_BIG_ENDIAN),
 		.branches = cursor_over(sample->branches,
-					sample->branch_count * sizeof(*sample->branches),
+					(size_t)sample->branch_count * sizeof(*sample->branches),
 					HOST_IS_BIG_ENDIAN),
 	};
 }
