@@ -34,10 +34,25 @@ static uint32_t *group_modules(const struct profile *profile)
 			groups[id] = kernel;
 		else if (module->kind != MODULE_FILE && module->kind != MODULE_JIT)
 			groups[id] = NO_ID;
-		else if (module->identity.kind == IDENTITY_NONE)
+		else if (module->identity.kind == IDENTITY_NONE ||
+			 strcmp(module->path, profile->modules.items[groups[id]].path) != 0)
 			groups[id] = id;
 	}
 	return groups;
+}
+
+/* A stripped file shares its build ID with its unstripped twin, and only one of them has room. */
+static void take_fuller_twin(struct packed_module *packed, const struct packed_module *twin)
+{
+	if (!identity_matches(&packed->identity, &twin->identity))
+		return;
+	for (size_t i = 0; i < packed->member_count; i++) {
+		for (size_t j = 0; j < twin->member_count; j++) {
+			if (strcmp(packed->members[i].name, twin->members[j].name) == 0 &&
+			    packed->members[i].bytes.length < twin->members[j].bytes.length)
+				packed->members[i] = twin->members[j];
+		}
+	}
 }
 
 static void index_members(struct archive_index *index, const struct packed_module *packed)
@@ -168,8 +183,11 @@ struct error *packing_list_fill(struct packing_list *list, const struct selectio
 
 	list->affected_samples = affected->samples;
 	vector_sort(&list->modules, compare_by_samples);
-	vector_for_each(packed, &list->modules)
+	vector_for_each(packed, &list->modules) {
+		vector_for_each(twin, &list->modules)
+			take_fuller_twin(packed, twin);
 		index_members(&list->index, packed);
+	}
 	return index_threads(&list->index, profile);
 }
 

@@ -10,7 +10,7 @@ native() {
 setup_file() {
 	enter_workspace
 	can_record || return 0
-	build_twins busy busy.c -pthread
+	build_twins busy busy.c -pthread -Wl,--build-id=none
 	local work='./busy 20 2; ./busy.full 20; dd if=/dev/zero of=/dev/null bs=1k count=20k status=none'
 	record fp.data -g -- sh -c "$work"
 	record zstd.data -z -g -- sh -c "$work"
@@ -60,7 +60,8 @@ assert_same() {
 @test "source lines, exports, diffs and edge stores are the same" {
 	assert_same profile report dwarf.data --by line --inline
 	assert_same profile info fp.xprof --json
-	for format in folded pprof speedscope flamegraph jsonl; do
+	# Not the flame graph: its hints take code analysis, which these builds lack.
+	for format in folded pprof speedscope jsonl; do
 		assert_same profile export fp.xprof --format $format
 	done
 	assert_same profile diff fp.xprof zstd.xprof

@@ -89,6 +89,21 @@ teardown() {
 	assert_equal "$(row_list perf.data)" "$NAMED"
 }
 
+@test "of a stripped file and its twin of one build ID, the one with symbols is packed" {
+	mkdir installed
+	strip -o installed/app app
+	write_perf_data >perf.data <<-END
+		$(map 5 installed/app time=1)
+		$(map 6 app time=1)
+		sample pid=5 time=7000 stack=user,$(at app heavy)
+		sample pid=5 time=8000 stack=user,$(at app heavy)
+		sample pid=6 time=9000 stack=user,$(at app light)
+	END
+	xref archive
+	rm app installed/app
+	assert_equal "$(row_list perf.data)" "$NAMED"
+}
+
 @test "build IDs shorter and longer than perf's 20 bytes are found again" {
 	for file in short long; do
 		mv $file app
