@@ -15,12 +15,8 @@ struct show_options {
 const char *show_target_name(struct description *description, const struct instruction *instruction)
 {
 	struct binary_graph *graph = description->query.graph;
-
-	if (!instruction->is_indirect && instruction->target_va == NO_ADDRESS)
-		return NULL;
-
-	struct destination to = code_image_destination(graph->image, instruction);
-	uint32_t node = call_graph_node_of(graph, &to);
+	const struct call_site *site = code_image_site_at(graph->image, instruction->va);
+	uint32_t node = site ? call_graph_node_of(graph, &site->to) : NO_ID;
 
 	if (node == NO_ID || graph->nodes.items[node].is_unknown ||
 	    (node == description->node && instruction->flow != FLOW_CALL))

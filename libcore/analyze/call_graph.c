@@ -127,7 +127,9 @@ static struct graph_edge *edge_between(struct binary_graph *graph, uint32_t call
 static struct graph_site static_site(const struct call_site *site)
 {
 	bool is_call = site->transfer == TRANSFER_CALL;
-	enum site_kind call_kind = site->to.is_through_slot ? SITE_PLT : SITE_DIRECT;
+	enum site_kind call_kind = site->is_through_register ? SITE_INDIRECT :
+				   site->to.is_through_slot  ? SITE_PLT :
+							       SITE_DIRECT;
 
 	return (struct graph_site){
 		.address = site->va,

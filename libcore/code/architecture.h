@@ -4,9 +4,17 @@
 
 #include "code/instruction.h"
 
+/* What an instruction does to the general registers. A call changes all that a callee may. */
+struct register_effect {
+	uint16_t changed;    /* a bit for each */
+	uint8_t destination; /* of a move or address load that sets all of it; else NO_REGISTER */
+	uint8_t source;	     /* the register that such a move copies; else NO_REGISTER */
+};
+
 struct architecture {
 	bool (*decode)(struct cursor code, uint64_t va, struct instruction *instruction);
 	bool (*format)(struct cursor code, uint64_t va, struct instruction_text *text);
+	struct register_effect (*register_effect)(struct cursor code);
 
 	/* On entry to a function, unwind tables put the frame at this register plus this offset. */
 	uint8_t dwarf_stack_register;

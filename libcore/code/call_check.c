@@ -208,7 +208,7 @@ struct checked_site call_check(struct code_image *caller, uint64_t return_va,
 						      SITE_NOT_A_CALL :
 						      SITE_UNCHECKED,
 					      NO_ADDRESS };
-	if (destination_is_open(&site->to))
+	if (site->is_through_register || destination_is_open(&site->to))
 		return (struct checked_site){ SITE_INDIRECT, site->va };
 
 	struct search search = { .callee = callee };

@@ -167,17 +167,20 @@ static struct destination destination_of_stub(struct code_image *image, const st
 	return destination_at(image, stub->start);
 }
 
-struct destination code_image_destination(struct code_image *image,
-					  const struct instruction *instruction)
+struct destination code_image_destination_at(struct code_image *image, uint64_t va)
 {
-	if (instruction->is_indirect)
-		return code_image_slot_destination(image, instruction->data_va);
-
-	struct destination to = destination_at(image, instruction->target_va);
+	struct destination to = destination_at(image, va);
 
 	if (to.function && to.function->source == NAME_SOURCE_PLT && to.function->start == to.va)
 		return destination_of_stub(image, to.function);
 	return to;
+}
+
+struct destination code_image_destination(struct code_image *image,
+					  const struct instruction *instruction)
+{
+	return instruction->is_indirect ? code_image_slot_destination(image, instruction->data_va) :
+					  code_image_destination_at(image, instruction->target_va);
 }
 
 bool code_image_has_frame_at(struct code_image *image, uint64_t va)
@@ -213,16 +216,23 @@ const struct function_code *code_image_scan(struct code_image *image,
 	return *code;
 }
 
-const struct call_site *code_image_call_before(struct code_image *image, uint64_t return_va)
+const struct call_site *code_image_site_at(struct code_image *image, uint64_t va)
 {
-	const struct function *function = function_table_find(image->table, return_va - 1);
+	const struct function *function = function_table_find(image->table, va);
 
 	if (!function)
 		return NULL;
 
 	const struct function_code *code = code_image_scan(image, function);
-	size_t count = vector_count_keys_up_to(&code->sites, return_va - 1);
+	size_t count = vector_count_keys_up_to(&code->sites, va);
 	const struct call_site *site = count ? &code->sites.items[count - 1] : NULL;
+
+	return site && va < site->end_va ? site : NULL;
+}
+
+const struct call_site *code_image_call_before(struct code_image *image, uint64_t return_va)
+{
+	const struct call_site *site = code_image_site_at(image, return_va - 1);
 
 	return site && site->end_va == return_va && site->transfer == TRANSFER_CALL ? site : NULL;
 }

@@ -21,7 +21,7 @@ struct destination {
 	bool is_through_slot;	     /* by way of the PLT or a GOT slot */
 };
 
-/* Whether only the running program knows: a call through a register or a variable. */
+/* Whether only the running program knows: a call through a pointer. */
 static inline bool destination_is_open(const struct destination *destination)
 {
 	return destination->va == NO_ADDRESS && !destination->is_through_slot;
@@ -46,6 +46,7 @@ struct call_site {
 	struct destination to;
 	enum transfer transfer;
 	bool is_conditional;
+	bool is_through_register; /* `to` is open unless every path loads it with one function */
 };
 
 struct function_code {
@@ -70,13 +71,16 @@ struct binary *code_image_binary(const struct code_image *image);
 const struct function_code *code_image_scan(struct code_image *image,
 					    const struct function *function);
 
+/* The site whose instruction covers `va`, if a known function has one. */
+const struct call_site *code_image_site_at(struct code_image *image, uint64_t va);
+
 /* The call that returns to `return_va`, if a known function has one. */
 const struct call_site *code_image_call_before(struct code_image *image, uint64_t return_va);
 
 /* Whether decoding the function that covers `va` from its start arrives at `va`. */
 bool code_image_starts_instruction(struct code_image *image, uint64_t va);
 
-/* Where a call or jump leads. */
+/* Where a call or jump leads, going by that instruction alone. */
 struct destination code_image_destination(struct code_image *image,
 					  const struct instruction *instruction);
 

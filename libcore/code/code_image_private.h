@@ -49,6 +49,13 @@ const struct exported *code_image_find_export(struct code_image *image, const ch
 /* Whether the unwind tables show more on the stack at `va` than a function starts with. */
 bool code_image_has_frame_at(struct code_image *image, uint64_t va);
 
+/* Where a direct call of `va` leads. */
+struct destination code_image_destination_at(struct code_image *image, uint64_t va);
+
+/* Gives a destination to each site of `code` whose register can hold only one. */
+void resolve_register_calls(struct code_image *image, const struct function *function,
+			    struct function_code *code);
+
 /* Fills in `code`, which starts out zeroed. */
 void function_scan(struct code_image *image, const struct function *function,
 		   struct function_code *code);

@@ -6,6 +6,7 @@ struct scan {
 	const struct function *function;
 	struct function_code *code;
 	bool holds_sum[REGISTER_COUNT];
+	bool has_register_site;
 };
 
 static bool is_inside(const struct function *function, uint64_t va)
@@ -60,6 +61,10 @@ static void scan_branch(struct scan *scan, const struct instruction *instruction
 		scan->code->has_jump_table = true;
 		return;
 	}
+
+	bool is_through_register = instruction->is_indirect && !instruction->operand.is_memory;
+
+	scan->has_register_site |= is_through_register;
 	vector_push(&scan->code->sites,
 		    (struct call_site){
 			    .va = instruction->va,
@@ -67,6 +72,7 @@ static void scan_branch(struct scan *scan, const struct instruction *instruction
 			    .to = to,
 			    .transfer = transfer_of(scan, instruction, &to),
 			    .is_conditional = instruction->flow == FLOW_CONDITIONAL_JUMP,
+			    .is_through_register = is_through_register,
 		    });
 }
 
@@ -97,4 +103,6 @@ void function_scan(struct code_image *image, const struct function *function,
 			break;
 	}
 	code->is_uncertain = walk.skipped_bytes;
+	if (scan.has_register_site)
+		resolve_register_calls(image, function, code);
 }

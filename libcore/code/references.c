@@ -29,8 +29,6 @@ struct collector {
 	struct references *found;
 	VECTOR(struct instruction) block; /* those since the last call or jump */
 	struct held_value registers[REGISTER_COUNT];
-	uint64_t loaded_slots[REGISTER_COUNT]; /* where each was last loaded from; kept across calls
-						*/
 };
 
 const char *reference_kind_name(enum reference_kind kind)
@@ -211,26 +209,6 @@ static void add_import(struct collector *collector, const char *symbol)
 		vector_push(&collector->found->imports, kept);
 }
 
-/* An import that is called repeatedly is loaded from the GOT once, and called through a register.
- */
-static void collect_import_of(struct collector *collector, const struct instruction *instruction)
-{
-	if (instruction->written_register != NO_REGISTER)
-		collector->loaded_slots[instruction->written_register] = instruction->data_va;
-	if (!instruction->is_indirect && instruction->target_va == NO_ADDRESS)
-		return;
-
-	struct destination to =
-		instruction->is_indirect && !instruction->operand.is_memory ?
-			code_image_slot_destination(
-				collector->image,
-				collector->loaded_slots[instruction->operand.base]) :
-			code_image_destination(collector->image, instruction);
-
-	if (destination_is_import(&to))
-		add_import(collector, to.symbol);
-}
-
 static void collect_range(struct collector *collector, const struct function *range)
 {
 	struct instruction_walk walk =
@@ -238,12 +216,15 @@ static void collect_range(struct collector *collector, const struct function *ra
 	struct instruction instruction;
 
 	while (instruction_walk_next(&walk, &instruction)) {
-		collect_import_of(collector, &instruction);
 		vector_push(&collector->block, instruction);
 		if (instruction.flow != FLOW_NEXT)
 			collect_block(collector);
 	}
 	collect_block(collector);
+	vector_for_each(site, &code_image_scan(collector->image, range)->sites) {
+		if (destination_is_import(&site->to))
+			add_import(collector, site->to.symbol);
+	}
 }
 
 struct references references_of(struct code_image *image, const struct function *function)

@@ -12,6 +12,7 @@ enum {
 	MODRM_REGISTER = 3, /* mod: the operand is not memory */
 	MODRM_NO_BASE = 5,  /* rm or SIB base, under mod 0 */
 	SIB_NO_INDEX = 4,
+	CALLER_SAVED_REGISTERS = 0x0fc7, /* ax cx dx si di r8 r9 r10 r11 */
 };
 
 static ZydisDecoder minimal_decoder;
@@ -320,9 +321,53 @@ static bool format(struct cursor code, uint64_t va, struct instruction_text *tex
 	return true;
 }
 
+/* The general register that an operand is, or is a part of; or NO_REGISTER. */
+static uint8_t general_register_of(const ZydisDecodedOperand *operand)
+{
+	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+		return NO_REGISTER;
+
+	ZydisRegister whole =
+		ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
+
+	return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ?
+		       (uint8_t)(whole - ZYDIS_REGISTER_RAX) :
+		       NO_REGISTER;
+}
+
+static struct register_effect register_effect(struct cursor code)
+{
+	struct register_effect effect = { 0, NO_REGISTER, NO_REGISTER };
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction decoded;
+	ZydisDecoderContext context;
+
+	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&full_decoder, &context, code.position,
+						      cursor_remaining(&code), &decoded)) ||
+	    ZYAN_FAILED(ZydisDecoderDecodeOperands(&full_decoder, &context, &decoded, operands,
+						   decoded.operand_count)))
+		return (struct register_effect){ UINT16_MAX, NO_REGISTER, NO_REGISTER };
+	for (size_t i = 0; i < decoded.operand_count; i++) {
+		uint8_t number = general_register_of(&operands[i]);
+
+		if (number != NO_REGISTER &&
+		    (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			effect.changed |= (uint16_t)(1 << number);
+	}
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_CALL || decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+		effect.changed |= CALLER_SAVED_REGISTERS;
+	if ((decoded.mnemonic == ZYDIS_MNEMONIC_MOV || decoded.mnemonic == ZYDIS_MNEMONIC_LEA) &&
+	    decoded.operand_width == 64) {
+		effect.destination = general_register_of(&operands[0]);
+		effect.source = general_register_of(&operands[1]);
+	}
+	return effect;
+}
+
 const struct architecture x86_64_architecture = {
 	.decode = decode,
 	.format = format,
+	.register_effect = register_effect,
 	.dwarf_stack_register = 7,
 	.entry_frame_offset = 8,
 	.argument_registers = { 7, 6, 2, 1, 8, 9 }, /* di si dx cx r8 r9 */

@@ -78,6 +78,21 @@ assert_calls_agree_with_objdump() {
 	assert_json "$output" '.callees == [] and (.indirect_sites | length == 1 and (.[0].text | startswith("call *")))'
 }
 
+@test "a call through a register is an edge only if every path loads the same function" {
+	build_twins registers register_calls.s -Wa,-mrelax-relocations=no -Wl,--no-relax
+	for case in in_loop:first by_lea:first copied_for_tail_call:first through_switch:first imported:getppid \
+		two_paths: changed_in_loop: changed_in_case: one_byte_changed: lost_in_call: half_loaded:; do
+		echo "$case"
+		run -0 xref -q -b registers.full callees "${case%:*}" --json
+		assert_json "$output" '[.callees[].function | select(. != "other")] == ($name | split(" ")) and
+			(.indirect_sites | length) == if $name == "" then 1 else 0 end' --arg name "${case#*:}"
+	done
+	run -0 xref -q -b registers callers "$(address_of registers.full first)" --json
+	assert_json "$output" '[.callers[].sites[].kind] | sort == ["indirect", "indirect", "indirect", "tail_call"]'
+	run -0 xref -q -b registers.full show imported --json
+	assert_json "$output" '.imports == ["getppid"] and any(.instructions[]; .text == "call *%rbx <getppid>")'
+}
+
 @test "path gives the chain of calls in order" {
 	run -0 xref -q -b dispatch.full path main frameless_leaf --json
 	assert_json "$output" '.found and [.path[].function] == ["main", "run_frameless", "frameless_leaf"]'

@@ -25,7 +25,8 @@ int main(int argc, char **argv)
 		vector_for_each(site, &code_image_scan(image, function)->sites) {
 			uint64_t target = written_target(&site->to);
 
-			if (site->transfer == TRANSFER_CALL && target != NO_ADDRESS)
+			if (site->transfer == TRANSFER_CALL && !site->is_through_register &&
+			    target != NO_ADDRESS)
 				printf("%" PRIx64 " %" PRIx64 "\n", site->va, target);
 		}
 	}

@@ -137,7 +137,8 @@ struct probe *planner_probe_branch(struct planner *planner, const struct call_si
 	/* Another module can take a symbol over, so only its slot knows who gets the call. */
 	if (to->stub && to->symbol && to->va != NO_ADDRESS)
 		read_target_of_stub(planner, to->stub, &probe->rule);
-	else if (branch.is_indirect && (to->symbol || to->va == NO_ADDRESS))
+	else if (branch.is_indirect &&
+		 (to->symbol || to->va == NO_ADDRESS || site->is_through_register))
 		read_target_of(planner, &branch, &probe->rule);
 	return probe;
 }

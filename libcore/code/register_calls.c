@@ -1,0 +1,224 @@
+/*
+ * Calls through a register that can hold only one function.
+ *
+ * A compiler that calls a function repeatedly loads its address once, from the GOT or with lea, and
+ * then calls the register. Such values are followed along the function's branches, and one counts
+ * only if it arrives on every path. Memory is not followed.
+ */
+#include "base/sort.h"
+#include "code/architecture.h"
+#include "code/code_image_private.h"
+
+enum { TABLE_OFFSET_SIZE = 4 };
+
+/* For each register, a place in `functions` plus one, or 0 if it can hold anything. */
+struct registers {
+	uint8_t held[REGISTER_COUNT];
+};
+
+struct step {
+	struct instruction instruction;
+	struct registers before;
+	bool is_reached;
+};
+
+struct flow_analysis {
+	struct code_image *image;
+	const struct architecture *architecture;
+	VECTOR(struct step) steps; /* by address */
+	VECTOR(struct destination) functions;
+	id_vector cases; /* the steps that a jump table may lead to */
+	id_vector pending;
+};
+
+static void flow_analysis_deinit(struct flow_analysis *analysis)
+{
+	free(analysis->steps.items);
+	free(analysis->functions.items);
+	free(analysis->cases.items);
+	free(analysis->pending.items);
+}
+
+static uint32_t step_at(const struct flow_analysis *analysis, uint64_t va)
+{
+	size_t count = vector_count_keys_up_to(&analysis->steps, va);
+
+	return count && analysis->steps.items[count - 1].instruction.va == va ?
+		       (uint32_t)(count - 1) :
+		       NO_ID;
+}
+
+static bool add_case(struct flow_analysis *analysis, uint64_t va)
+{
+	uint32_t step = step_at(analysis, va);
+
+	if (step != NO_ID)
+		vector_push(&analysis->cases, step);
+	return step != NO_ID;
+}
+
+/* Reads whatever the instruction points at as a jump table: a case too many only loses a value. */
+static void add_cases(struct flow_analysis *analysis, const struct instruction *instruction)
+{
+	const struct binary *binary = analysis->image->binary;
+	uint64_t table_va = instruction->operation == OPERATION_LOAD_ADDRESS ?
+				    instruction->data_va :
+				    (uint64_t)instruction->operand.displacement;
+
+	if (instruction->has_immediate && !binary->is_position_independent)
+		table_va = (uint64_t)instruction->immediate;
+	if (!table_va || table_va == NO_ADDRESS)
+		return;
+
+	struct cursor offsets = binary_cursor_at(binary, table_va);
+
+	/* A computed goto takes the address of a label. */
+	add_case(analysis, table_va);
+	while (cursor_remaining(&offsets) >= TABLE_OFFSET_SIZE &&
+	       add_case(analysis, table_va + (uint64_t)(int32_t)cursor_u32(&offsets)))
+		continue;
+	while (add_case(analysis, code_image_pointer_at(analysis->image, table_va)))
+		table_va += binary->word_size;
+}
+
+/* The function whose address the instruction takes, as a register would hold it; or 0. */
+static uint8_t function_loaded_by(struct flow_analysis *analysis,
+				  const struct instruction *instruction)
+{
+	struct destination to;
+
+	if (instruction->data_va == NO_ADDRESS || instruction->written_register == NO_REGISTER)
+		return 0;
+	if (instruction->operation == OPERATION_MOVE)
+		to = code_image_slot_destination(analysis->image, instruction->data_va);
+	else if (instruction->operation == OPERATION_LOAD_ADDRESS)
+		to = code_image_destination_at(analysis->image, instruction->data_va);
+	else
+		return 0;
+	if (!to.symbol && (!to.function || to.function->start != to.va))
+		return 0;
+	vector_for_each(known, &analysis->functions) {
+		if (known->va == to.va && known->symbol == to.symbol)
+			return (uint8_t)(known - analysis->functions.items + 1);
+	}
+	if (analysis->functions.count == UINT8_MAX)
+		return 0;
+	vector_push(&analysis->functions, to);
+	return (uint8_t)analysis->functions.count;
+}
+
+static struct registers registers_after(struct flow_analysis *analysis, const struct step *step)
+{
+	static const struct registers unknown;
+	const struct instruction *instruction = &step->instruction;
+	struct registers after = step->before;
+	uint8_t value = function_loaded_by(analysis, instruction);
+
+	/* Decoding operands is slow, and most of the time no register holds anything. */
+	if (!value && memcmp(&after, &unknown, sizeof(after)) == 0)
+		return after;
+
+	struct register_effect effect = analysis->architecture->register_effect(
+		binary_cursor_at(analysis->image->binary, instruction->va));
+
+	if (effect.source != NO_REGISTER)
+		value = after.held[effect.source];
+	for (size_t i = 0; i < REGISTER_COUNT; i++) {
+		if (effect.changed >> i & 1)
+			after.held[i] = i == effect.destination ? value : 0;
+	}
+	return after;
+}
+
+static void arrive(struct flow_analysis *analysis, uint32_t index, struct registers registers)
+{
+	if (index >= analysis->steps.count)
+		return;
+
+	struct step *step = &analysis->steps.items[index];
+
+	for (size_t i = 0; step->is_reached && i < REGISTER_COUNT; i++) {
+		if (registers.held[i] != step->before.held[i])
+			registers.held[i] = 0;
+	}
+	if (step->is_reached && memcmp(&registers, &step->before, sizeof(registers)) == 0)
+		return;
+	step->before = registers;
+	step->is_reached = true;
+	vector_push(&analysis->pending, index);
+}
+
+static void follow_from(struct flow_analysis *analysis, uint32_t entry)
+{
+	arrive(analysis, entry, (struct registers){ 0 });
+	while (analysis->pending.count) {
+		uint32_t index = analysis->pending.items[--analysis->pending.count];
+		const struct step *step = &analysis->steps.items[index];
+		enum flow flow = step->instruction.flow;
+		struct registers after = registers_after(analysis, step);
+
+		if (flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_CONDITIONAL_JUMP)
+			arrive(analysis, index + 1, after);
+		if (flow == FLOW_JUMP && step->instruction.is_indirect) {
+			vector_for_each(target, &analysis->cases)
+				arrive(analysis, *target, after);
+		} else if (flow == FLOW_JUMP || flow == FLOW_CONDITIONAL_JUMP) {
+			arrive(analysis, step_at(analysis, step->instruction.target_va), after);
+		}
+	}
+}
+
+static void analyse(struct flow_analysis *analysis, const struct function *function)
+{
+	struct instruction_walk walk =
+		instruction_walk_over(analysis->image->binary, function->start, function->end);
+	struct step next = { 0 };
+	bool has_indirect_jump = false;
+
+	while (instruction_walk_next(&walk, &next.instruction)) {
+		has_indirect_jump |=
+			next.instruction.is_indirect && next.instruction.flow == FLOW_JUMP;
+		vector_push(&analysis->steps, next);
+	}
+	for (size_t i = 0; has_indirect_jump && i < analysis->steps.count; i++)
+		add_cases(analysis, &analysis->steps.items[i].instruction);
+	/* What the entry does not lead to is padding, or is entered by an exception. */
+	for (uint32_t i = 0; i < analysis->steps.count; i++) {
+		const struct step *step = &analysis->steps.items[i];
+
+		if (!i || (!step->is_reached && step->instruction.operation != OPERATION_NOTHING))
+			follow_from(analysis, i);
+	}
+}
+
+/* A part can be entered anywhere, and can come back anywhere. */
+static bool has_all_paths(struct code_image *image, const struct function *function,
+			  const struct function_code *code)
+{
+	vector_for_each(site, &code->sites) {
+		if (site->transfer == TRANSFER_PART_JUMP)
+			return false;
+	}
+	return !code->is_uncertain && !code->calls_inward && !code_image_is_part(image, function);
+}
+
+void resolve_register_calls(struct code_image *image, const struct function *function,
+			    struct function_code *code)
+{
+	CLEANUP(flow_analysis_deinit)
+	struct flow_analysis analysis = { image, architecture_of(image->binary) };
+
+	if (!has_all_paths(image, function, code))
+		return;
+	analyse(&analysis, function);
+	vector_for_each(site, &code->sites) {
+		if (!site->is_through_register)
+			continue;
+
+		const struct step *step = &analysis.steps.items[step_at(&analysis, site->va)];
+		uint8_t held = step->before.held[step->instruction.operand.base];
+
+		if (held)
+			site->to = analysis.functions.items[held - 1];
+	}
+}
