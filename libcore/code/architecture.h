@@ -15,6 +15,8 @@ struct architecture {
 	bool (*decode)(struct cursor code, uint64_t va, struct instruction *instruction);
 	bool (*format)(struct cursor code, uint64_t va, struct instruction_text *text);
 	struct register_effect (*register_effect)(struct cursor code);
+	/* Appends the addresses that the code takes. It does not decode, so a few may be false. */
+	void (*find_taken_addresses)(struct cursor code, uint64_t va, u64_vector *addresses);
 
 	/* On entry to a function, unwind tables put the frame at this register plus this offset. */
 	uint8_t dwarf_stack_register;

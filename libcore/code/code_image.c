@@ -48,6 +48,7 @@ void code_image_destroy(struct code_image *image)
 	interner_deinit(&image->export_names);
 	free(image->export_by_name.items);
 	free(image->code_pointers.items);
+	free(image->taken_addresses.items);
 	free(image->scans);
 	free(image);
 }

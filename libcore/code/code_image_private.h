@@ -37,6 +37,7 @@ struct code_image {
 	struct interner export_names;
 	id_vector export_by_name;
 	VECTOR(struct code_pointer) code_pointers; /* by target; no items until first needed */
+	u64_vector taken_addresses;		   /* sorted; no items until first needed */
 	bool knows_string_style;
 	bool has_unterminated_strings;
 };

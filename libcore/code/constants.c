@@ -3,6 +3,8 @@
 #include <unistr.h>
 
 #include "base/buffer.h"
+#include "base/sort.h"
+#include "code/architecture.h"
 #include "code/code_image_private.h"
 
 enum {
@@ -34,7 +36,7 @@ static struct cursor data_at(const struct code_image *image, uint64_t va)
 	return data;
 }
 
-struct span constant_text(const struct code_image *image, uint64_t va, uint64_t length)
+static struct span constant_text(const struct code_image *image, uint64_t va, uint64_t length)
 {
 	struct cursor data = data_at(image, va);
 	struct span text = { (const char *)cursor_take(&data, length), (size_t)length };
@@ -42,6 +44,46 @@ struct span constant_text(const struct code_image *image, uint64_t va, uint64_t 
 	if (!text.text || length < MIN_TEXT_LENGTH || length > MAX_TEXT_LENGTH || !is_text(text))
 		return span_of("");
 	return text;
+}
+
+static void list_taken_addresses(struct code_image *image)
+{
+	const struct binary *binary = image->binary;
+
+	vector_for_each(segment, &binary->segments) {
+		if (segment->is_executable)
+			architecture_of(binary)->find_taken_addresses(
+				binary_cursor_at(binary, segment->va), segment->va,
+				&image->taken_addresses);
+	}
+	vector_for_each(relocation, code_image_relocations(image))
+		vector_push(&image->taken_addresses, relocation->target_va);
+	vector_push(&image->taken_addresses, NO_ADDRESS);
+	vector_sort_by_key(&image->taken_addresses);
+}
+
+/* The first address from `va` on that code or data points at, or NO_ADDRESS. */
+static uint64_t next_taken_address(struct code_image *image, uint64_t va)
+{
+	if (!image->taken_addresses.count)
+		list_taken_addresses(image);
+	return image->taken_addresses
+		.items[vector_count_keys_up_to(&image->taken_addresses, va - 1)];
+}
+
+/*
+ * Recent Rust passes a format string without arguments like any other string, but with twice its
+ * length plus one. That shows in another constant starting where the second half would be.
+ */
+struct span constant_text_of_stated_length(struct code_image *image, uint64_t va, uint64_t length)
+{
+	if (length % 2 && constant_text(image, va, length / 2).length) {
+		uint64_t room = next_taken_address(image, va + length / 2) - va;
+
+		if (room < length && constant_text(image, va, room).length)
+			return constant_text(image, va, length / 2);
+	}
+	return constant_text(image, va, length);
 }
 
 static bool follows_nul(const struct code_image *image, uint64_t va)

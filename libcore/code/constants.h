@@ -6,8 +6,8 @@
 
 /* Each of these returns bytes of the file, or an empty span if what is there is not text. */
 
-/* `length` bytes at `va`. */
-struct span constant_text(const struct code_image *image, uint64_t va, uint64_t length);
+/* The text at `va` that an instruction passes along with this length. */
+struct span constant_text_of_stated_length(struct code_image *image, uint64_t va, uint64_t length);
 
 /* Text that ends in a NUL. */
 struct span constant_c_string(struct code_image *image, uint64_t va);

@@ -114,7 +114,8 @@ static const char *string_at(struct collector *collector, size_t index, uint64_t
 
 		if (template)
 			return keep(collector, span_of(template));
-		text = constant_text(collector->image, va, length_near(collector, index));
+		text = constant_text_of_stated_length(collector->image, va,
+						      length_near(collector, index));
 	}
 	return keep(collector, text.length ? text : constant_c_string(collector->image, va));
 }

@@ -364,10 +364,31 @@ static struct register_effect register_effect(struct cursor code)
 	return effect;
 }
 
+/* Looks for the bytes of a 64-bit lea relative to rip: REX.W, the opcode, ModRM, a displacement. */
+static void find_taken_addresses(struct cursor code, uint64_t va, u64_vector *addresses)
+{
+	enum { LEA_OPCODE = 0x8d, LEA_LENGTH = 7 };
+	size_t size = cursor_remaining(&code);
+
+	for (size_t i = 0; i + LEA_LENGTH <= size; i++) {
+		const uint8_t *bytes = code.position + i;
+
+		if (bytes[1] != LEA_OPCODE || (bytes[0] & 0xf8) != 0x48 ||
+		    (bytes[2] & 0xc7) != MODRM_NO_BASE)
+			continue;
+
+		struct cursor displacement = cursor_over(bytes + 3, 4, false);
+
+		vector_push(addresses,
+			    va + i + LEA_LENGTH + (uint64_t)(int32_t)cursor_u32(&displacement));
+	}
+}
+
 const struct architecture x86_64_architecture = {
 	.decode = decode,
 	.format = format,
 	.register_effect = register_effect,
+	.find_taken_addresses = find_taken_addresses,
 	.dwarf_stack_register = 7,
 	.entry_frame_offset = 8,
 	.argument_registers = { 7, 6, 2, 1, 8, 9 }, /* di si dx cx r8 r9 */
