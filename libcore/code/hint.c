@@ -112,14 +112,19 @@ static void vote_for_files(struct ballot *ballot, const struct references *refer
 	}
 }
 
-static char *hint_of_winner(const struct ballot *files, const char *lead)
+/*
+ * Every Rust function that can panic names its file. In C and C++ few do, and those are inlined far
+ * and wide, so there the hint claims no more than that some of the code is from the file.
+ */
+static char *hint_of_winner(const struct ballot *files, const char *rust_lead, const char *c_lead)
 {
 	if (!ballot_winner(files))
 		return NULL;
 
 	AUTO_FREE char *file = source_path_shorten(ballot_winner(files));
+	bool is_rust = span_ends_with(span_of(ballot_winner(files)), ".rs");
 
-	return xasprintf("~%s%s", lead, file);
+	return xasprintf("~%s%s", is_rust ? rust_lead : c_lead, file);
 }
 
 static char *from_own_files(const struct references *references)
@@ -127,7 +132,7 @@ static char *from_own_files(const struct references *references)
 	CLEANUP(ballot_deinit) struct ballot ballot = { 0 };
 
 	vote_for_files(&ballot, references, is_own_file);
-	return hint_of_winner(&ballot, "");
+	return hint_of_winner(&ballot, "", "has code from ");
 }
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
@@ -245,7 +250,7 @@ static char *from_callees(struct code_image *image, const struct function *funct
 		if (ballot_winner(&files))
 			ballot_add(&ballot, ballot_winner(&files));
 	}
-	return hint_of_winner(&ballot, "calls into ");
+	return hint_of_winner(&ballot, "calls into ", "calls code from ");
 }
 
 static bool is_any_file(const char *file)
@@ -259,8 +264,9 @@ static char *from_shared_files(const struct references *references)
 	CLEANUP(ballot_deinit) struct ballot ballot = { 0 };
 
 	vote_for_files(&ballot, references, is_any_file);
-	return ballot.votes.count == 1 && ballot.votes.items[0] > 1 ? hint_of_winner(&ballot, "") :
-								      NULL;
+	return ballot.votes.count == 1 && ballot.votes.items[0] > 1 ?
+		       hint_of_winner(&ballot, "", "has code from ") :
+		       NULL;
 }
 
 char *function_hint(struct code_image *image, const struct function *function)

@@ -4,9 +4,11 @@
  *   ~parse_row in table.c             its assertions name it
  *   ~method of Circle                 a C++ virtual table holds it
  *   ~hybrid/dfa.rs (regex-automata)   it refers to this source file, in this crate
+ *   ~has code from table.c            the same in C or C++, where it is often an inlined callee's
  *   ~"row is longer than its table"   it refers to this text; a mere word ranks after a call
  *   ~calls inflate                    it calls this import, which is no commonplace one
- *   ~calls into table.c               the neighbours that it calls refer to this source file
+ *   ~calls into table.rs              the neighbours that it calls refer to this source file
+ *   ~calls code from table.c          the same in C or C++
  *
  * Inlining carries evidence from one function into another, so a hint is a guess, which the tilde
  * marks. Only the function and the neighbours that it calls are decoded.

@@ -53,7 +53,19 @@ show_stripped() {
 
 @test "a function without clues of its own is placed by its callees" {
 	show_stripped clues parse_table --json
-	assert_json "$output" '.hint == "~calls into programs/clues.c"'
+	assert_json "$output" '.hint == "~calls code from programs/clues.c"'
+}
+
+@test "a C file that an inlined callee names is not given as the function's own" {
+	cc -O2 -o inlined.full -x c - <<<'
+		void warn(const char *, ...);
+		#line 1 "list.c"
+		static inline void append(int n) { if (n < 0) warn(__FILE__, __LINE__); }
+		#line 1 "parser.c"
+		int main(int count, char **words) { append(count); return 0; }'
+	strip -o inlined inlined.full
+	show_stripped inlined main --json
+	assert_json "$output" '.hint == "~has code from list.c"'
 }
 
 @test "without evidence there is no hint, and a named function needs none" {
@@ -112,6 +124,9 @@ show_stripped() {
 	show_stripped rust announce --json
 	assert_json "$output" '.strings | any(startswith("rows so far: ")) and
 		index("first words of the greeting") and index("second words of the greeting")'
+	show_stripped rust without_arguments --json
+	assert_json "$output" '.strings == ["a plain message\n", "and one more after it\n",
+		"a string of odd length.", "and some text to run on into"]'
 	show_stripped rust look_up --json
 	assert_json "$output" '.hint == "~programs/clues.rs" and [.references[].line] == [$line]' \
 		--argjson line "$(grep -n 'table\[index\]' "$PROGRAMS/clues.rs" | cut -d: -f1)"
