@@ -55,7 +55,7 @@ struct destination code_image_destination_at(struct code_image *image, uint64_t 
 
 /* Gives a destination to each site of `code` whose register can hold only one. */
 void resolve_register_calls(struct code_image *image, const struct function *function,
-			    struct function_code *code);
+			    const instruction_vector *instructions, struct function_code *code);
 
 /* Fills in `code`, which starts out zeroed. */
 void function_scan(struct code_image *image, const struct function *function,

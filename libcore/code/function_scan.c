@@ -82,9 +82,11 @@ void function_scan(struct code_image *image, const struct function *function,
 	struct instruction_walk walk =
 		instruction_walk_over(image->binary, function->start, function->end);
 	struct scan scan = { image, function, code };
+	AUTO_VECTOR instruction_vector instructions = { 0 };
 	struct instruction instruction;
 
 	while (instruction_walk_next(&walk, &instruction)) {
+		vector_push(&instructions, instruction);
 		if (instruction.operation == OPERATION_NOTHING)
 			continue;
 		if (instruction.written_register != NO_REGISTER)
@@ -104,5 +106,5 @@ void function_scan(struct code_image *image, const struct function *function,
 	}
 	code->is_uncertain = walk.skipped_bytes;
 	if (scan.has_register_site)
-		resolve_register_calls(image, function, code);
+		resolve_register_calls(image, function, &instructions, code);
 }

@@ -72,6 +72,8 @@ struct instruction {
 	bool refuses_uprobe; /* the kernel rejects a probe here, or would run it wrongly */
 };
 
+typedef VECTOR(struct instruction) instruction_vector;
+
 static inline uint64_t instruction_end(const struct instruction *instruction)
 {
 	return instruction->va + instruction->length;

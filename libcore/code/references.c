@@ -27,7 +27,7 @@ struct collector {
 	struct code_image *image;
 	const struct architecture *architecture;
 	struct references *found;
-	VECTOR(struct instruction) block; /* those since the last call or jump */
+	instruction_vector block; /* those since the last call or jump */
 	struct held_value registers[REGISTER_COUNT];
 };
 

@@ -17,7 +17,7 @@ struct registers {
 };
 
 struct step {
-	struct instruction instruction;
+	const struct instruction *instruction;
 	struct registers before;
 	bool is_reached;
 };
@@ -25,7 +25,8 @@ struct step {
 struct flow_analysis {
 	struct code_image *image;
 	const struct architecture *architecture;
-	VECTOR(struct step) steps; /* by address */
+	const instruction_vector *instructions;
+	VECTOR(struct step) steps; /* one for each of them */
 	VECTOR(struct destination) functions;
 	id_vector cases; /* the steps that a jump table may lead to */
 	id_vector pending;
@@ -41,9 +42,9 @@ static void flow_analysis_deinit(struct flow_analysis *analysis)
 
 static uint32_t step_at(const struct flow_analysis *analysis, uint64_t va)
 {
-	size_t count = vector_count_keys_up_to(&analysis->steps, va);
+	size_t count = vector_count_keys_up_to(analysis->instructions, va);
 
-	return count && analysis->steps.items[count - 1].instruction.va == va ?
+	return count && analysis->steps.items[count - 1].instruction->va == va ?
 		       (uint32_t)(count - 1) :
 		       NO_ID;
 }
@@ -110,7 +111,7 @@ static uint8_t function_loaded_by(struct flow_analysis *analysis,
 static struct registers registers_after(struct flow_analysis *analysis, const struct step *step)
 {
 	static const struct registers unknown;
-	const struct instruction *instruction = &step->instruction;
+	const struct instruction *instruction = step->instruction;
 	struct registers after = step->before;
 	uint8_t value = function_loaded_by(analysis, instruction);
 
@@ -154,39 +155,35 @@ static void follow_from(struct flow_analysis *analysis, uint32_t entry)
 	while (analysis->pending.count) {
 		uint32_t index = analysis->pending.items[--analysis->pending.count];
 		const struct step *step = &analysis->steps.items[index];
-		enum flow flow = step->instruction.flow;
+		enum flow flow = step->instruction->flow;
 		struct registers after = registers_after(analysis, step);
 
 		if (flow == FLOW_NEXT || flow == FLOW_CALL || flow == FLOW_CONDITIONAL_JUMP)
 			arrive(analysis, index + 1, after);
-		if (flow == FLOW_JUMP && step->instruction.is_indirect) {
+		if (flow == FLOW_JUMP && step->instruction->is_indirect) {
 			vector_for_each(target, &analysis->cases)
 				arrive(analysis, *target, after);
 		} else if (flow == FLOW_JUMP || flow == FLOW_CONDITIONAL_JUMP) {
-			arrive(analysis, step_at(analysis, step->instruction.target_va), after);
+			arrive(analysis, step_at(analysis, step->instruction->target_va), after);
 		}
 	}
 }
 
-static void analyse(struct flow_analysis *analysis, const struct function *function)
+static void analyse(struct flow_analysis *analysis)
 {
-	struct instruction_walk walk =
-		instruction_walk_over(analysis->image->binary, function->start, function->end);
-	struct step next = { 0 };
 	bool has_indirect_jump = false;
 
-	while (instruction_walk_next(&walk, &next.instruction)) {
-		has_indirect_jump |=
-			next.instruction.is_indirect && next.instruction.flow == FLOW_JUMP;
-		vector_push(&analysis->steps, next);
+	vector_for_each(instruction, analysis->instructions) {
+		has_indirect_jump |= instruction->is_indirect && instruction->flow == FLOW_JUMP;
+		vector_push(&analysis->steps, (struct step){ instruction });
 	}
 	for (size_t i = 0; has_indirect_jump && i < analysis->steps.count; i++)
-		add_cases(analysis, &analysis->steps.items[i].instruction);
+		add_cases(analysis, analysis->steps.items[i].instruction);
 	/* What the entry does not lead to is padding, or is entered by an exception. */
 	for (uint32_t i = 0; i < analysis->steps.count; i++) {
 		const struct step *step = &analysis->steps.items[i];
 
-		if (!i || (!step->is_reached && step->instruction.operation != OPERATION_NOTHING))
+		if (!i || (!step->is_reached && step->instruction->operation != OPERATION_NOTHING))
 			follow_from(analysis, i);
 	}
 }
@@ -203,20 +200,20 @@ static bool has_all_paths(struct code_image *image, const struct function *funct
 }
 
 void resolve_register_calls(struct code_image *image, const struct function *function,
-			    struct function_code *code)
+			    const instruction_vector *instructions, struct function_code *code)
 {
 	CLEANUP(flow_analysis_deinit)
-	struct flow_analysis analysis = { image, architecture_of(image->binary) };
+	struct flow_analysis analysis = { image, architecture_of(image->binary), instructions };
 
 	if (!has_all_paths(image, function, code))
 		return;
-	analyse(&analysis, function);
+	analyse(&analysis);
 	vector_for_each(site, &code->sites) {
 		if (!site->is_through_register)
 			continue;
 
 		const struct step *step = &analysis.steps.items[step_at(&analysis, site->va)];
-		uint8_t held = step->before.held[step->instruction.operand.base];
+		uint8_t held = step->before.held[step->instruction->operand.base];
 
 		if (held)
 			site->to = analysis.functions.items[held - 1];

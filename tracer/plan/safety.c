@@ -14,8 +14,6 @@ static const char *const live_code_objections[] = {
 			    "reaches only the file",
 };
 
-typedef VECTOR(struct instruction) instruction_vector;
-
 void safety_deinit(struct safety *safety)
 {
 	id_map_deinit(&safety->proven);
