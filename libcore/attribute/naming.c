@@ -4,6 +4,7 @@
 #include "image/debug_file.h"
 #include "image/demangle.h"
 #include "image/jit_map.h"
+#include "image/kallsyms.h"
 #include "image/kernel.h"
 
 /* What names one module. All zero if nothing does. */
@@ -232,13 +233,6 @@ static struct kernel_name find_in_kernel(struct kernel *kernel, const struct pro
 	return kernel_name_in_module(kernel, module->path, module->load_address, address);
 }
 
-/* The padding before a kernel function, and the return thunks, which have none. */
-static bool never_calls(const char *symbol)
-{
-	return starts_with(symbol, "__pfx_") || starts_with(symbol, "__cfi_") ||
-	       span_ends_with(span_of(symbol), "return_thunk");
-}
-
 static struct error *name_in_kernel(struct namer *namer, struct profile_frame *frame,
 				    struct kernel *kernel)
 {
@@ -250,8 +244,7 @@ static struct error *name_in_kernel(struct namer *namer, struct profile_frame *f
 	struct kernel_name name =
 		find_in_kernel(kernel, module, frame, frame->address - step_back(frame));
 
-	/* An interrupt at a function's first byte looks like a return into what precedes it. */
-	if (name.symbol && never_calls(name.symbol))
+	if (name.symbol && kernel_symbol_never_calls(name.symbol))
 		name = find_in_kernel(kernel, module, frame, frame->address);
 	if (module->kind == MODULE_KERNEL || name.symbol)
 		module->evidence = (uint8_t)MAX(module->evidence, evidence);

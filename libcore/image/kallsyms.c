@@ -84,3 +84,9 @@ uint64_t kallsyms_address_of(const struct kallsyms *table, const char *name)
 	}
 	return NO_ADDRESS;
 }
+
+bool kernel_symbol_never_calls(const char *name)
+{
+	return starts_with(name, "__pfx_") || starts_with(name, "__cfi_") ||
+	       span_ends_with(span_of(name), "return_thunk");
+}

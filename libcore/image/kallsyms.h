@@ -30,4 +30,10 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *table, uint64_t
 /* The address of one of the kernel's own symbols, or NO_ADDRESS. */
 uint64_t kallsyms_address_of(const struct kallsyms *table, const char *name);
 
+/*
+ * Whether it is a function's padding, or a return thunk. A stack that seems to return there was in
+ * fact interrupted at the first byte of the function that follows.
+ */
+bool kernel_symbol_never_calls(const char *name);
+
 #endif

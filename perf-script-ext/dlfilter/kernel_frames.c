@@ -1,6 +1,7 @@
 #include "kernel_frames.h"
 
 #include "abi.h"
+#include "image/kallsyms.h"
 
 void kernel_frames_deinit(struct kernel_frames *known)
 {
@@ -39,8 +40,7 @@ static uint32_t describe(struct kernel_frames *known, struct attributor *attribu
 	const struct dlfilter_location *location = &answer.location;
 
 	dlfilter_ask(&answer, perf, lookup_address);
-	/* An interrupt at a function's first byte looks like a return into its padding. */
-	if (location->symbol && starts_with(location->symbol, "__pfx_")) {
+	if (location->symbol && kernel_symbol_never_calls(location->symbol)) {
 		dlfilter_answer_release(&answer);
 		dlfilter_ask(&answer, perf, raw->address);
 	}
