@@ -60,8 +60,8 @@ assert_same() {
 @test "source lines, exports, diffs and edge stores are the same" {
 	assert_same profile report dwarf.data --by line --inline
 	assert_same profile info fp.xprof --json
-	# Not the flame graph: its hints take code analysis, which these builds lack.
-	for format in folded pprof speedscope jsonl; do
+	# These builds lack code analysis, which the flame graph's hints and jsonl's call sites take.
+	for format in folded pprof speedscope; do
 		assert_same profile export fp.xprof --format $format
 	done
 	assert_same profile diff fp.xprof zstd.xprof
