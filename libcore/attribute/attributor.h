@@ -79,7 +79,7 @@ void attributor_set_comm(struct attributor *attributor, int32_t pid, int32_t tid
 			 bool is_exec);
 
 /* Call it before describing a sample's frames: its thread and time tell which recording this is. */
-void attributor_expect_sample(struct attributor *attributor, const struct raw_sample *sample);
+void attributor_expect_sample(struct attributor *attributor, const struct raw_sample *raw);
 
 /* Gives a frame's number, for SPACE_DESCRIBED. Each call makes a new one: cache them by text. */
 uint32_t attributor_describe(struct attributor *attributor,

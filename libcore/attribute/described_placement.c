@@ -208,7 +208,7 @@ static uint64_t place_in_target(struct attributor *attributor, const struct desc
 	if (!target || described->path)
 		return NO_ADDRESS;
 	frame->address_kind = described->is_bare_name ? ADDRESS_OF_FUNCTION : ADDRESS_VA;
-	if (described->is_bare_name)
+	if (described->is_bare_name && described->name)
 		return find_in_target(attributor, described->name);
 	if (described->address_kind == ADDRESS_VA && means_function(target, address)) {
 		frame->address_kind = ADDRESS_OF_FUNCTION;
