@@ -58,7 +58,8 @@ void graph_query_check_decoding(struct graph_query *query, uint32_t node)
 	struct code_image *image = query->graph->image;
 
 	if (function && code_is_supported(code_image_binary(image)) &&
-	    code_image_scan(image, function)->is_uncertain)
+	    (code_image_scan(image, function)->is_uncertain ||
+	     (!function->symbol && code_image_is_signal_trampoline(image, function))))
 		warning_raise(&query->warnings, WARNING_UNDECODABLE_BYTES);
 }
 

@@ -205,6 +205,17 @@ bool code_image_is_part(struct code_image *image, const struct function *functio
 	       code_image_has_frame_at(image, function->start);
 }
 
+bool code_image_is_signal_trampoline(struct code_image *image, const struct function *function)
+{
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	bool is_signal_frame = false;
+
+	if (image->unwind_tables &&
+	    dwarf_cfi_addrframe(image->unwind_tables, function->start, &frame) == 0)
+		dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	return is_signal_frame;
+}
+
 const struct function_code *code_image_scan(struct code_image *image,
 					    const struct function *function)
 {

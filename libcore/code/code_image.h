@@ -90,6 +90,9 @@ struct destination code_image_slot_destination(struct code_image *image, uint64_
 /* Whether the range is no function of its own but a piece of one, such as a .cold part. */
 bool code_image_is_part(struct code_image *image, const struct function *function);
 
+/* Whether signal handlers return to it. Its unwind range starts a byte before its code does. */
+bool code_image_is_signal_trampoline(struct code_image *image, const struct function *function);
+
 /* The VA that the word at `slot_va` holds once it is relocated, or NO_ADDRESS if none is known. */
 uint64_t code_image_pointer_at(struct code_image *image, uint64_t slot_va);
 

@@ -36,6 +36,19 @@ setup_file() {
 	assert_contains "$output" "is in no known function"
 }
 
+@test "no address in the signal trampoline is accepted, whose range starts a byte early" {
+	need_backend bpf
+	mkdir -p own
+	cp "$(ldd calls | awk '$1 ~ /^libc\.so/ { print $3 }')" own/libc.so.6
+	start_target env LD_LIBRARY_PATH=own ./calls calls
+	trampoline=0x$(objdump -d --no-show-raw-insn own/libc.so.6 |
+		awk '/mov +\$0xf,%rax$/ { sub(":", "", $1); print $1; exit }')
+	for offset in -1 0 1 2 3 4 5 6; do
+		run -1 xref -b own/libc.so.6 live trace --pid "$target" --start $((trampoline + offset)) --duration-ms 1
+		refute_contains "$output" 'the nearest are'
+	done
+}
+
 @test "data that decodes as an instruction is never probed" {
 	for backend in bpf tracefs; do
 		need_backend "$backend"

@@ -6,14 +6,6 @@
 
 enum { LOCK_PREFIX = 0xf0 };
 
-static const char *const live_code_objections[] = {
-	[LIVE_CODE_PATCHED] = "the process has patched this function, which a probe could wreck",
-	[LIVE_CODE_WRITABLE] = "the process has made this code writable, and the kernel sets no "
-			       "probe in such code",
-	[LIVE_CODE_MOVED] = "the process runs a copy of this code, as on huge pages, and a probe "
-			    "reaches only the file",
-};
-
 void safety_deinit(struct safety *safety)
 {
 	id_map_deinit(&safety->proven);
@@ -119,16 +111,29 @@ static void prove_function(struct safety *safety, const struct function *functio
 		prove_reachable(safety, instruction->va);
 }
 
-static enum live_code_state examine(struct safety *safety, const struct function *function)
+/* Why there must be no probe anywhere in the function, or NULL. */
+static const char *examine(struct safety *safety, const struct function *function)
 {
+	static const char *const objections[] = {
+		[LIVE_CODE_AS_IN_FILE] = NULL,
+		[LIVE_CODE_PATCHED] =
+			"the process has patched this function, which a probe could wreck",
+		[LIVE_CODE_WRITABLE] = "the process has made this code writable, and the kernel "
+				       "sets no probe in such code",
+		[LIVE_CODE_MOVED] = "the process runs a copy of this code, as on huge pages, and a "
+				    "probe reaches only the file",
+	};
 	uint32_t state = id_map_get(&safety->examined, function->start);
 
-	if (state == NO_ID) {
-		state = live_code_check(safety->target.modules, safety->target.module, function);
-		id_map_put(&safety->examined, function->start, state);
-		prove_function(safety, function);
-	}
-	return (enum live_code_state)state;
+	if (state != NO_ID)
+		return objections[state];
+	if (code_image_is_signal_trampoline(safety->target.code, function))
+		return "signal handlers return through this code, and its instruction boundaries "
+		       "are not known";
+	state = live_code_check(safety->target.modules, safety->target.module, function);
+	id_map_put(&safety->examined, function->start, state);
+	prove_function(safety, function);
+	return objections[state];
 }
 
 const char *safety_objection(struct safety *safety, uint64_t va)
@@ -140,10 +145,10 @@ const char *safety_objection(struct safety *safety, uint64_t va)
 	if (!function || binary_va_to_offset(binary, va) == NO_ADDRESS)
 		return "it is in no known function";
 
-	enum live_code_state state = examine(safety, function);
+	const char *objection = examine(safety, function);
 
-	if (state != LIVE_CODE_AS_IN_FILE)
-		return live_code_objections[state];
+	if (objection)
+		return objection;
 	if (id_map_get(safety->target.refused, va) != NO_ID)
 		return "this kernel does not probe that instruction";
 	if (id_map_get(&safety->proven, va) == NO_ID ||
@@ -171,6 +176,12 @@ struct error *safety_check_given(struct safety *safety, uint64_t va)
 				 "address, as listed by: xref -b %s functions",
 				 va, binary->path, binary->path);
 
+	const char *objection = examine(safety, function);
+
+	if (objection)
+		return error_new("0x%" PRIx64 " is refused: %s; choose another function", va,
+				 objection);
+
 	AUTO_VECTOR instruction_vector instructions = decode_function(binary, function);
 	const struct instruction *instruction = find_covering(&instructions, va);
 
@@ -179,16 +190,11 @@ struct error *safety_check_given(struct safety *safety, uint64_t va)
 				 "would corrupt the process; the nearest are 0x%" PRIx64
 				 " and 0x%" PRIx64,
 				 va, instruction->va, instruction_end(instruction));
-
-	const char *objection = safety_objection(safety, va);
-
+	objection = safety_objection(safety, va);
 	if (!objection && instruction && may_become_call(instruction, function))
 		objection = "the kernel would turn it into a call, which can overwrite variables";
 	if (!objection)
 		return NULL;
-	if (examine(safety, function) != LIVE_CODE_AS_IN_FILE)
-		return error_new("0x%" PRIx64 " is refused: %s; choose another function", va,
-				 objection);
 	return error_new("0x%" PRIx64 " (%s) is refused: %s; choose another instruction from: "
 			 "xref -b %s show 0x%" PRIx64,
 			 va, instruction_text(binary, va).text, objection, binary->path,
