@@ -44,9 +44,8 @@ static uint32_t step_at(const struct flow_analysis *analysis, uint64_t va)
 {
 	size_t count = vector_count_keys_up_to(analysis->instructions, va);
 
-	return count && analysis->steps.items[count - 1].instruction->va == va ?
-		       (uint32_t)(count - 1) :
-		       NO_ID;
+	return count && analysis->instructions->items[count - 1].va == va ? (uint32_t)(count - 1) :
+									    NO_ID;
 }
 
 static bool add_case(struct flow_analysis *analysis, uint64_t va)
@@ -208,14 +207,17 @@ void resolve_register_calls(struct code_image *image, const struct function *fun
 	if (!has_all_paths(image, function, code))
 		return;
 	analyse(&analysis);
-	vector_for_each(site, &code->sites) {
-		if (!site->is_through_register)
+	vector_for_each(step, &analysis.steps) {
+		const struct instruction *branch = step->instruction;
+
+		if (!branch->is_indirect || branch->operand.is_memory)
 			continue;
 
-		const struct step *step = &analysis.steps.items[step_at(&analysis, site->va)];
-		uint8_t held = step->before.held[step->instruction->operand.base];
+		uint8_t held = step->before.held[branch->operand.base];
+		size_t count = vector_count_keys_up_to(&code->sites, branch->va);
 
-		if (held)
-			site->to = analysis.functions.items[held - 1];
+		/* A switch's jump is no site. */
+		if (held && count && code->sites.items[count - 1].va == branch->va)
+			code->sites.items[count - 1].to = analysis.functions.items[held - 1];
 	}
 }
