@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # The static call graph: callers, callees and path.
+# The quoted $ are jq's.
+# shellcheck disable=SC2016
 
 load common
 

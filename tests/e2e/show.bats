@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # What show and hints find out about a function from the binary alone.
+# The quoted $ are jq's.
+# shellcheck disable=SC2016
 
 load common
 
