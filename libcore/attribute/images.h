@@ -68,13 +68,13 @@ uint32_t image_table_unmapped(struct image_table *table);
 uint32_t image_table_vouched_target(struct image_table *table);
 
 /* Looks for the file, once, and decides whether it is the target. */
-const struct image *image_identify(struct image_table *table, uint32_t image);
+const struct image *image_identify(struct image_table *table, uint32_t id);
 
 /* The image's module, which is added on first use. */
-uint32_t image_module(struct image_table *table, uint32_t image);
+uint32_t image_module(struct image_table *table, uint32_t id);
 
 /* Takes back a file that the input has turned out to contradict. */
-void image_refuse_binary(struct image_table *table, uint32_t image);
+void image_refuse_binary(struct image_table *table, uint32_t id);
 
 /* Once everything is known, takes back the build IDs that may have been another file's. */
 void image_table_review(struct image_table *table);
