@@ -13,7 +13,6 @@ if [ ! -f "${WORKLOADS:?}/dwarf.data" ]; then
 	"$recorder" "$WORKLOADS"
 fi
 for name in "$@"; do
-	[ -f "$here/$name" ] && [ -x "$here/$name" ] || continue
 	echo "== $name"
 	"$here/$name" || status=1
 done

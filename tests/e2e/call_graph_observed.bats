@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # Calls through pointers, as recordings show them: --edges, profile callers and profile callees.
+# The quoted $ are jq's.
+# shellcheck disable=SC2016
 
 load common
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # show --profile and --hints, on recordings of stripped programs.
+# The quoted $ are jq's.
+# shellcheck disable=SC2016
 
 load common
 

@@ -6,8 +6,6 @@
 #include "tests/support/unit.h"
 
 static struct code_image *self;
-static struct code_image *libc;
-static void *libc_handle;
 
 static struct code_image *open_image(const char *path)
 {
@@ -17,13 +15,8 @@ static struct code_image *open_image(const char *path)
 	return code_image_create(binary);
 }
 
-static int open_images(void **state)
+static int open_self(void **state)
 {
-	Dl_info place;
-
-	libc_handle = dlopen("libc.so.6", RTLD_NOW);
-	assert_true(dladdr(dlsym(libc_handle, "qsort"), &place));
-	libc = open_image(place.dli_fname);
 	self = open_image("/proc/self/exe");
 	return 0;
 }
@@ -36,11 +29,10 @@ static void close_image(struct code_image *image)
 	binary_destroy(binary);
 }
 
-static int close_images(void **state)
+static int close_self(void **state)
 {
 	close_image(self);
-	close_image(libc);
-	return dlclose(libc_handle);
+	return 0;
 }
 
 static void without_the_callers_code_a_site_is_unchecked(void **state)
@@ -110,14 +102,19 @@ static enum site_kind kind_here(const char *site, const char *callee)
 /* The callee is what the dynamic loader gives for `symbol`, and goes without a name. */
 static enum site_kind kind_in_libc(const char *site, const char *symbol)
 {
-	const char *address = dlsym(libc_handle, symbol);
+	void *handle = dlopen("libc.so.6", RTLD_NOW);
+	const char *address = dlsym(handle, symbol);
 	Dl_info place;
 
 	assert_true(dladdr(address, &place));
 
-	struct callee callee = { libc, (uint64_t)(address - (const char *)place.dli_fbase) };
+	struct callee callee = { open_image(place.dli_fname),
+				 (uint64_t)(address - (const char *)place.dli_fbase) };
+	enum site_kind kind = call_check(self, at(site), &callee).kind;
 
-	return call_check(self, at(site), &callee).kind;
+	close_image(callee.image);
+	dlclose(handle);
+	return kind;
 }
 
 static void a_direct_call_is_found_with_its_address(void **state)
@@ -220,5 +217,5 @@ int main(void)
 #endif
 	};
 
-	return cmocka_run_group_tests(tests, open_images, close_images);
+	return cmocka_run_group_tests(tests, open_self, close_self);
 }
