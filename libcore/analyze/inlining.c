@@ -22,7 +22,7 @@ static uint32_t add_inlined_frame(struct profile *profile, uint32_t holder, cons
 	struct profile_frame frame = profile->frames.items[holder];
 
 	frame.role = ROLE_INLINED;
-	frame.printed_name = name;
+	frame.printed_name = profile_keep(profile, name);
 	frame.function = profile_add_function(
 		profile,
 		&(struct profile_function){ name, NO_ADDRESS, frame.module, NAME_SOURCE_DWARF });

@@ -118,6 +118,7 @@ static uint32_t add_frame(const struct translation *ids, struct profile_frame fr
 
 	frame.module = ids->modules[frame.module];
 	frame.function = ids->functions[frame.function];
+	frame.printed_name = profile_keep(result, frame.printed_name);
 
 	const struct profile_function *function = &result->functions.items[frame.function];
 

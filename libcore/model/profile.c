@@ -133,17 +133,14 @@ static uint32_t index_frame(struct profile *profile, const struct profile_frame 
 
 uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *frame)
 {
-	struct profile_frame row = *frame;
-
 	/* A profile from a file is indexed only if something is added to it. */
 	for (size_t i = profile->indexed_frames; i < profile->frames.count; i++)
 		index_frame(profile, &profile->frames.items[i], (uint32_t)i);
-	row.printed_name = profile_keep(profile, frame->printed_name);
 
-	uint32_t id = index_frame(profile, &row, (uint32_t)profile->frames.count);
+	uint32_t id = index_frame(profile, frame, (uint32_t)profile->frames.count);
 
 	if (id == profile->frames.count)
-		vector_push(&profile->frames, row);
+		vector_push(&profile->frames, *frame);
 	profile->indexed_frames = profile->frames.count;
 	return id;
 }

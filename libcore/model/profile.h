@@ -168,7 +168,7 @@ uint32_t profile_add_thread(struct profile *profile, const struct profile_thread
 uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
 uint32_t profile_add_unknown_function(struct profile *profile, uint32_t module);
 
-/* A frame that is there already keeps its function and VA. */
+/* `printed_name` must come from profile_keep(). A known frame keeps its function and VA. */
 uint32_t profile_add_frame(struct profile *profile, const struct profile_frame *frame);
 uint32_t profile_add_node(struct profile *profile, uint32_t parent, uint32_t frame);
 void profile_add_sample(struct profile *profile, const struct sample *sample);

@@ -118,7 +118,7 @@ static struct error *read_line(struct address_reader *reader, const struct input
 	if (span_starts_with(text, "#"))
 		return NULL;
 	if (!split_line(reader, text)) {
-		drop_line(&reader->dropped, line_place_of(input, line));
+		drop_line(&reader->dropped, line_place_of(input->line_number, line));
 		/* It stood where a frame would, so its neighbours must not become adjacent. */
 		if (reader->stack.frames.count)
 			listed_stack_push(&reader->stack, span_of(""));

@@ -27,8 +27,7 @@ struct dropped_lines {
 	bool has_seen_format;
 };
 
-/* `line` is the one that the input returned last. */
-struct line_place line_place_of(const struct input *input, struct span line);
+struct line_place line_place_of(uint64_t number, struct span line);
 
 void drop_line(struct dropped_lines *dropped, struct line_place place);
 

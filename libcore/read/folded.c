@@ -107,7 +107,7 @@ struct error *read_folded(struct input *input, struct attributor *attributor)
 		if (!read_count(&reader, span_take_last_word(&stack), &sample) ||
 		    (!stack.length && !is_blank(line.text[0])) ||
 		    (!sample_count && is_script_header(line))) {
-			drop_line(&dropped, line_place_of(input, line));
+			drop_line(&dropped, line_place_of(input->line_number, line));
 			continue;
 		}
 		sample_count++;

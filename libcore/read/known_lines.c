@@ -72,11 +72,10 @@ void known_lines_add(struct known_lines *lines, struct span line, uint32_t numbe
 }
 
 size_t known_lines_take(const struct known_lines *lines, struct input *input,
-			uint32_t numbers[KNOWN_LINES_BATCH], struct span *last)
+			uint32_t numbers[KNOWN_LINES_BATCH])
 {
 	struct span rest = input_peek(input, 0);
 	struct known_line wanted[KNOWN_LINES_BATCH];
-	struct span texts[KNOWN_LINES_BATCH];
 	const char *ends[KNOWN_LINES_BATCH];
 	size_t count = 0;
 	size_t taken = 0;
@@ -86,15 +85,13 @@ size_t known_lines_take(const struct known_lines *lines, struct input *input,
 
 		if (!newline || newline - start <= 1)
 			break;
-		texts[count] = span_between(start, newline - (newline[-1] == '\r'));
-		wanted[count] = fingerprint(texts[count]);
+		wanted[count] = fingerprint(span_between(start, newline - (newline[-1] == '\r')));
 		__builtin_prefetch(&lines->slots[home_of(lines, &wanted[count])]);
 		start = ends[count] = newline + 1;
 	}
 	while (taken < count && (numbers[taken] = probe(lines, &wanted[taken])->number) != NO_ID)
 		taken++;
 	if (taken) {
-		*last = texts[taken - 1];
 		input_consume(input, (size_t)(ends[taken - 1] - rest.text));
 		input->line_number += taken;
 	}

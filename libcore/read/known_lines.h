@@ -27,11 +27,8 @@ uint32_t known_lines_find(const struct known_lines *lines, struct span line);
 /* The line must be new. */
 void known_lines_add(struct known_lines *lines, struct span line, uint32_t number);
 
-/*
- * Takes lines that the input has buffered, for as long as they are known, and returns how many. If
- * there are any, `last` is the last one, valid until the input is used again.
- */
+/* Takes lines that the input has buffered, for as long as they are known, and returns how many. */
 size_t known_lines_take(const struct known_lines *lines, struct input *input,
-			uint32_t numbers[KNOWN_LINES_BATCH], struct span *last);
+			uint32_t numbers[KNOWN_LINES_BATCH]);
 
 #endif

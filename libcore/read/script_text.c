@@ -1,7 +1,7 @@
 /* Puts the lines of perf script together into samples. */
 #include "base/limits.h"
 #include "read/dropped_lines.h"
-#include "read/known_lines.h"
+#include "read/line_feed.h"
 #include "read/perf_format.h"
 #include "read/readers.h"
 #include "read/script_line.h"
@@ -19,11 +19,12 @@ enum sample_state {
 };
 
 struct script_reader {
-	struct input *input;
+	struct line_feed feed;
 	struct attributor *attributor;
 	/* Each distinct frame is parsed once. Its number is the attributor's. */
 	struct known_lines chained;
 	struct known_lines lone;
+	id_vector number_of_id; /* the same by the feed's id; NO_ID if not known to be a frame */
 	struct buffer last_frame_line; /* empty at the start of a sample */
 
 	enum sample_state state;
@@ -44,6 +45,8 @@ struct script_reader {
 
 static void script_reader_deinit(struct script_reader *reader)
 {
+	line_feed_deinit(&reader->feed);
+	free(reader->number_of_id.items);
 	known_lines_deinit(&reader->chained);
 	known_lines_deinit(&reader->lone);
 	free(reader->last_frame_line.items);
@@ -125,9 +128,8 @@ static void start_sample(struct script_reader *reader, const struct script_heade
 		push_frame(reader, number);
 }
 
-/* `last_line` is that of the last frame. */
-static void add_chained_frames(struct script_reader *reader, const uint32_t *numbers, size_t count,
-			       struct span last_line)
+/* Call it for a chain's first frame at least, and for its last. */
+static void note_chained_frame(struct script_reader *reader, struct span line)
 {
 	/* What looked like the sample's address was its payload. */
 	if (reader->has_lone_frame)
@@ -136,16 +138,16 @@ static void add_chained_frames(struct script_reader *reader, const uint32_t *num
 	reader->prints_chains = true;
 	reader->state = IN_SAMPLE;
 	reader->last_frame_line.count = 0;
-	buffer_put(&reader->last_frame_line, last_line.text, last_line.length);
-	for (size_t i = 0; i < count; i++)
-		push_frame(reader, numbers[i]);
+	buffer_put(&reader->last_frame_line, line.text, line.length);
 }
 
-static void add_chained_frame(struct script_reader *reader, struct span line)
+static uint32_t add_chained_frame(struct script_reader *reader, struct span line)
 {
 	uint32_t number = learn_frame(reader, &reader->chained, line);
 
-	add_chained_frames(reader, &number, 1, line);
+	note_chained_frame(reader, line);
+	push_frame(reader, number);
+	return number;
 }
 
 static struct error *read_frame(struct script_reader *reader, struct span line)
@@ -160,11 +162,19 @@ static struct error *read_frame(struct script_reader *reader, struct span line)
 		start_sample(reader, &nothing);
 	}
 	if (reader->state == NO_SAMPLE) {
-		drop_line(&reader->dropped, line_place_of(reader->input, line));
+		drop_line(&reader->dropped, line_place_of(reader->feed.line_number, line));
 		reader->state = IN_LOST_SAMPLE;
 	}
-	if (reader->state != IN_LOST_SAMPLE)
-		add_chained_frame(reader, line);
+	if (reader->state == IN_LOST_SAMPLE)
+		return NULL;
+
+	uint32_t number = add_chained_frame(reader, line);
+	uint32_t id = reader->feed.id;
+
+	if (id != NO_ID) {
+		vector_extend_to(&reader->number_of_id, (size_t)id + 1, 0xff);
+		reader->number_of_id.items[id] = number;
+	}
 	return NULL;
 }
 
@@ -183,7 +193,7 @@ static void read_source_line(struct script_reader *reader, struct span line)
 static struct error *read_stray_line(struct script_reader *reader, struct span line,
 				     const struct script_header *header)
 {
-	struct line_place place = line_place_of(reader->input, line);
+	struct line_place place = line_place_of(reader->feed.line_number, line);
 
 	if (reader->state == IN_SAMPLE && !reader->has_lone_frame) {
 		drop_line(&reader->dropped, place);
@@ -208,7 +218,7 @@ static struct error *read_record(struct script_reader *reader, struct span line,
 				 uint64_t time_ns)
 {
 	struct span text = span_between(record + strlen(SCRIPT_RECORD_PREFIX), span_end(line));
-	struct line_place place = line_place_of(reader->input, line);
+	struct line_place place = line_place_of(reader->feed.line_number, line);
 
 	TRY(end_sample(reader));
 	if (!script_apply_record(reader->attributor, text, time_ns))
@@ -261,7 +271,7 @@ static bool is_frame(const struct script_reader *reader, struct span line,
 static bool is_cut_off(const struct script_reader *reader, struct span line,
 		       const struct script_header *header)
 {
-	if (!reader->input->line_is_unterminated || span_ends_with(span_trim(line), ")"))
+	if (!reader->feed.is_unterminated || span_ends_with(span_trim(line), ")"))
 		return false;
 	if (header->is_certain && !header->frame.length)
 		return reader->prints_chains || reader->prints_modules ||
@@ -308,16 +318,26 @@ static struct error *read_line(struct script_reader *reader, struct span line)
 	return NULL;
 }
 
+static uint32_t peek_known_frame(const struct script_reader *reader)
+{
+	uint32_t id = line_feed_peek_repeat(&reader->feed);
+
+	return id < reader->number_of_id.count ? reader->number_of_id.items[id] : NO_ID;
+}
+
 /* The fast path, for nearly all lines. */
 static void take_known_frames(struct script_reader *reader)
 {
-	uint32_t numbers[KNOWN_LINES_BATCH];
-	size_t count = KNOWN_LINES_BATCH;
-	struct span last;
+	uint32_t number = peek_known_frame(reader);
 
-	while (count == KNOWN_LINES_BATCH &&
-	       (count = known_lines_take(&reader->chained, reader->input, numbers, &last)))
-		add_chained_frames(reader, numbers, count, last);
+	if (number == NO_ID)
+		return;
+	note_chained_frame(reader, span_of(""));
+	for (; number != NO_ID; number = peek_known_frame(reader)) {
+		line_feed_skip_repeat(&reader->feed);
+		push_frame(reader, number);
+	}
+	note_chained_frame(reader, line_feed_text_of(&reader->feed, reader->feed.id));
 }
 
 static struct error *take_line(struct script_reader *reader, struct span line)
@@ -346,14 +366,15 @@ static bool has_whole_sample(const struct script_reader *reader)
 struct error *read_script_text(struct input *input, struct attributor *attributor)
 {
 	CLEANUP(script_reader_deinit)
-	struct script_reader reader = { input, attributor };
+	struct script_reader reader = { .attributor = attributor };
 	struct span line;
 
+	line_feed_init(&reader.feed, input);
 	attributor_source(attributor)->format = "perf script";
-	while (!attributor_is_full(attributor) && input_next_line(input, &line)) {
+	while (!attributor_is_full(attributor) && line_feed_next(&reader.feed, &line)) {
 		TRY(take_line(&reader, line));
 		/* On a live pipe, the next header may be a long time coming. */
-		if (has_whole_sample(&reader) && input_would_wait(input))
+		if (has_whole_sample(&reader) && line_feed_would_wait(&reader.feed))
 			TRY(end_sample(&reader));
 		/* The attributor refuses it, and its end may never come. */
 		if (reader.frames.count > LIMIT_STACK_DEPTH)
@@ -361,6 +382,7 @@ struct error *read_script_text(struct input *input, struct attributor *attributo
 		if (!reader.sample_count && dropped_lines_are_hopeless(&reader.dropped))
 			break;
 	}
+	line_feed_stop(&reader.feed);
 	TRY(input_take_error(input));
 	if (input->ending == INPUT_END_OF_FILE || has_whole_sample(&reader))
 		TRY(end_sample(&reader));
