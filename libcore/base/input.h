@@ -85,6 +85,12 @@ MUST_CHECK struct error *input_make_seekable(struct input *input);
  */
 bool input_next_line(struct input *input, struct span *line);
 
+/* Whether another thread may read it. A caller that streams needs its callbacks on its own. */
+static inline bool input_can_be_read_ahead(const struct input *input)
+{
+	return S_ISREG(input->status.st_mode) && !input->controls.on_stall;
+}
+
 /* Whether nothing is buffered and the writer has nothing ready. */
 bool input_would_wait(const struct input *input);
 

@@ -4,10 +4,8 @@ enum { BATCH_LINES = 1 << 16, BATCH_TEXT_SIZE = 1 << 20 };
 
 void line_feed_init(struct line_feed *feed, struct input *input)
 {
-	/* A caller that streams its results has callbacks that must stay on its own thread. */
-	bool reads_ahead = S_ISREG(input->status.st_mode) && !input->controls.on_stall;
-
-	*feed = (struct line_feed){ .reads_ahead = reads_ahead, .source.input = input };
+	*feed = (struct line_feed){ .reads_ahead = input_can_be_read_ahead(input),
+				    .source.input = input };
 }
 
 void line_feed_stop(struct line_feed *feed)

@@ -116,6 +116,7 @@ static struct error *read_records(struct perf_reader *reader, struct perf_stream
 		TRY(perf_queue_push(&reader->queue, next.chunk, next.bytes, time_ns));
 	}
 	*has_ended = count > 0;
+	perf_stream_stop(stream);
 	if (stream->is_damaged)
 		warn_cut_short(reader, "a record is damaged, and nothing after it could be read");
 	else if (stream->is_cut_short && stream->input->ending == INPUT_END_OF_FILE)
@@ -130,6 +131,7 @@ static struct error *read_stream(struct perf_reader *reader, uint64_t size)
 	uint64_t newest_ns = 0;
 	bool has_ended;
 
+	perf_stream_read_ahead(&stream);
 	return read_records(reader, &stream, UINT64_MAX, &newest_ns, &has_ended);
 }
 

@@ -1,7 +1,22 @@
 #include "read/perf_stream.h"
 
+void perf_stream_read_ahead(struct perf_stream *stream)
+{
+	struct input *input = stream->input;
+
+	if (input_can_be_read_ahead(input) &&
+	    input->status.st_size > (off_t)CHUNKS_AHEAD * CHUNK_CAPACITY)
+		stream->ahead = (struct chunk_reader){ input, stream->queue, stream->remaining };
+}
+
+void perf_stream_stop(struct perf_stream *stream)
+{
+	chunk_reader_stop(&stream->ahead);
+}
+
 void perf_stream_deinit(struct perf_stream *stream)
 {
+	perf_stream_stop(stream);
 	perf_queue_release_chunk(stream->queue, TAKE(stream->plain.chunk));
 	perf_queue_release_chunk(stream->queue, TAKE(stream->unpacked.chunk));
 	ZSTD_freeDStream(TAKE(stream->zstd));
@@ -30,13 +45,37 @@ static struct chunk *make_room(struct perf_stream *stream, struct record_window 
 	return chunk;
 }
 
-static bool read_more(struct perf_stream *stream)
+/* Both return how many bytes they added to the plain window. */
+static size_t take_chunk_read_ahead(struct perf_stream *stream)
+{
+	struct record_window old = stream->plain;
+	struct chunk *chunk = chunk_reader_next(&stream->ahead);
+
+	if (!chunk)
+		return 0;
+	stream->plain = (struct record_window){ chunk, CHUNK_HEADROOM - unread(&old) };
+	if (old.chunk)
+		memcpy(chunk->bytes + stream->plain.position, old.chunk->bytes + old.position,
+		       unread(&old));
+	perf_queue_release_chunk(stream->queue, old.chunk);
+	return chunk->size - CHUNK_HEADROOM;
+}
+
+static size_t read_now(struct perf_stream *stream)
 {
 	struct chunk *chunk = make_room(stream, &stream->plain);
 	size_t wanted = (size_t)MIN(CHUNK_CAPACITY - chunk->size, stream->remaining);
 	size_t got = wanted ? input_read(stream->input, chunk->bytes + chunk->size, wanted) : 0;
 
 	chunk->size += got;
+	return got;
+}
+
+/* What is unread by now is less than a record, and so fits a chunk's headroom. */
+static bool read_more(struct perf_stream *stream)
+{
+	size_t got = stream->ahead.input ? take_chunk_read_ahead(stream) : read_now(stream);
+
 	if (stream->remaining != UINT64_MAX)
 		stream->remaining -= got;
 	return got > 0;

@@ -4,8 +4,7 @@
 
 #include <zstd.h>
 
-#include "base/input.h"
-#include "read/perf_queue.h"
+#include "read/chunk_reader.h"
 
 /* Bytes that are being cut into records. */
 struct record_window {
@@ -23,6 +22,7 @@ struct perf_stream {
 	bool is_damaged;
 
 	/* Private. */
+	struct chunk_reader ahead; /* unused if it has no input */
 	struct record_window plain;
 	struct record_window unpacked;
 	ZSTD_DStream *zstd;
@@ -37,6 +37,10 @@ struct stream_record {
 };
 
 void perf_stream_deinit(struct perf_stream *stream);
+
+/* Has a large file read by another thread, which has the input until perf_stream_stop(). */
+void perf_stream_read_ahead(struct perf_stream *stream);
+void perf_stream_stop(struct perf_stream *stream);
 
 /* Returns false at the end, or where the records stop making sense. */
 bool perf_stream_next(struct perf_stream *stream, struct stream_record *next);

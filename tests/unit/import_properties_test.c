@@ -111,8 +111,8 @@ static void assert_sound(const struct buffer *bytes, unsigned int samples)
 static void counts_add_up_and_files_read_back_unchanged(void **state)
 {
 	for (unsigned int seed = 0; seed < SEEDS; seed++) {
-		/* The last one fills several blocks of samples. */
-		unsigned int samples = seed + 1 < SEEDS ? 1 + 50 * seed : 40000;
+		/* The last one is large enough for every step to work in batches. */
+		unsigned int samples = seed + 1 < SEEDS ? 1 + 50 * seed : 80000;
 		CLEANUP(recording_deinit)
 		struct recording recording = make_recording(seed, samples, "");
 
