@@ -7,6 +7,7 @@
 #include "analyze/report.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/task.h"
 #include "cli/profile_input.h"
 #include "code/hint.h"
 #include "commands.h"
@@ -38,7 +39,8 @@ static void report_deinit(struct report *report)
 	free(report->rows.items);
 }
 
-static struct error *compute_rows(struct report *report, struct locator *locator)
+static struct error *compute_rows(struct report *report, struct locator *locator,
+				  struct warning_set *warnings)
 {
 	static report_tie_breaker *const tie_breakers[] = { [BY_FUNCTION] = compare_functions,
 							    [BY_MODULE] = compare_modules,
@@ -51,7 +53,7 @@ static struct error *compute_rows(struct report *report, struct locator *locator
 		TRY(report_by_thread(selection, &report->rows));
 	else if (options->by == BY_LINE)
 		report->rows = report_by_line(&report->lines, locator, options->input.with_inlined,
-					      &report->health.warnings);
+					      warnings);
 	else
 		report->rows = (options->by == BY_MODULE ? report_by_module :
 							   report_by_function)(selection);
@@ -59,7 +61,7 @@ static struct error *compute_rows(struct report *report, struct locator *locator
 		    options->by == BY_LINE ? (const void *)&report->lines : selection->profile);
 	if (selection->weighting == WEIGH_SAMPLES &&
 	    report_depends_on_weighting(&report->rows, selection->total))
-		warning_raise(&report->health.warnings, WARNING_PERIODS_VARY);
+		warning_raise(warnings, WARNING_PERIODS_VARY);
 	if (options->top && options->top < report->rows.count)
 		report->rows.count = (size_t)options->top;
 	return NULL;
@@ -246,6 +248,28 @@ static void print_text(const struct report *report)
 	warning_set_write(&report->health.warnings, stdout);
 }
 
+static void judge_health(void *argument)
+{
+	struct report *report = argument;
+
+	health_init(&report->health, report->selection);
+}
+
+/* Rows and health are each a pass over all stacks, and neither needs the other. */
+static struct error *compute_report(struct report *report, struct locator *locator)
+{
+	CLEANUP(warning_set_deinit) struct warning_set of_rows = { 0 };
+	struct task task;
+
+	task_start(&task, judge_health, report);
+
+	struct error *error = compute_rows(report, locator, &of_rows);
+
+	task_wait(&task);
+	warning_set_add_all(&report->health.warnings, &of_rows);
+	return error;
+}
+
 static struct error *run(struct invocation *invocation, void *parsed)
 {
 	const struct report_options *options = parsed;
@@ -256,8 +280,7 @@ static struct error *run(struct invocation *invocation, void *parsed)
 	struct report report = { options, &input.selection, &code, { &input.selection } };
 
 	TRY(profile_input_open(&input, invocation, invocation->operands.items[0], &options->input));
-	health_init(&report.health, &input.selection);
-	TRY(compute_rows(&report, invocation->locator));
+	TRY(compute_report(&report, invocation->locator));
 	(options->json ? print_json : print_text)(&report);
 	return NULL;
 }

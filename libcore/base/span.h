@@ -62,7 +62,8 @@ static inline bool starts_with(const char *text, const char *prefix)
 
 static inline bool is_blank(char character)
 {
-	return character == ' ' || character == '\t' || character == '\r';
+	return (unsigned char)character <= ' ' &&
+	       (character == ' ' || character == '\t' || character == '\r');
 }
 
 /* The first occurrence of `needle`, or NULL. */

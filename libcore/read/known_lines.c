@@ -3,11 +3,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_CAPACITY = 256 };
+/* A frame's address ends in this column, after a tab and sixteen characters. */
+enum { ADDRESS_END = 17, FIRST_CAPACITY = 256 };
 
 struct known_line {
 	uint64_t hash;
-	uint32_t more_hash;
+	uint32_t check;
 	uint32_t number; /* NO_ID in an empty slot */
 };
 
@@ -18,9 +19,12 @@ void known_lines_deinit(struct known_lines *lines)
 
 static struct known_line fingerprint(struct span line)
 {
-	XXH128_hash_t hash = XXH3_128bits(line.text, line.length);
+	uint32_t digits = 0;
 
-	return (struct known_line){ hash.low64, (uint32_t)hash.high64, NO_ID };
+	if (line.length >= ADDRESS_END)
+		memcpy(&digits, line.text + ADDRESS_END - sizeof(digits), sizeof(digits));
+	return (struct known_line){ XXH3_64bits(line.text, line.length),
+				    digits ^ (uint32_t)line.length, NO_ID };
 }
 
 static size_t home_of(const struct known_lines *lines, const struct known_line *line)
@@ -35,7 +39,7 @@ static struct known_line *probe(const struct known_lines *lines, const struct kn
 		struct known_line *slot = &lines->slots[index];
 
 		if (slot->number == NO_ID ||
-		    (slot->hash == line->hash && slot->more_hash == line->more_hash))
+		    (slot->hash == line->hash && slot->check == line->check))
 			return slot;
 	}
 }

@@ -2,8 +2,8 @@
  * A number for each line of text that was seen before.
  *
  * Nearly all of perf script's gigabytes are frames that it has printed already. A line is known by
- * 96 bits of its hash and its text is not kept, so recognising it takes one access to memory, which
- * can overlap with those for the lines after it.
+ * its hash, its length and the last digits of its address. Its text is not kept, so recognising it
+ * takes one access to memory, which can overlap with those for the lines after it.
  */
 #ifndef XREF_READ_KNOWN_LINES_H
 #define XREF_READ_KNOWN_LINES_H
