@@ -34,10 +34,12 @@ static inline const char *interner_get(const struct interner *interner, uint32_t
 	return interner->entries.items[id].text;
 }
 
-/* The interner's own copy of `text`: equal strings give equal pointers. */
+/* The interner's own copy of `text`, up to any NUL in it: equal strings give equal pointers. */
 static inline const char *interner_keep(struct interner *interner, struct span text)
 {
-	return interner_get(interner, interner_add(interner, text.text, text.length));
+	size_t length = text.length ? strnlen(text.text, text.length) : 0;
+
+	return interner_get(interner, interner_add(interner, text.text, length));
 }
 
 static inline uint32_t interner_count(const struct interner *interner)

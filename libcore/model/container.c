@@ -265,9 +265,7 @@ const char *field_text(struct cursor *cursor, struct interner *strings)
 	uint64_t size = cursor_varint(cursor);
 	const char *text = size ? (const char *)cursor_take(cursor, size - 1) : NULL;
 
-	return text ? interner_keep(strings,
-				    (struct span){ text, strnlen(text, (size_t)size - 1) }) :
-		      NULL;
+	return text ? interner_keep(strings, (struct span){ text, (size_t)size - 1 }) : NULL;
 }
 
 void field_put_identity(struct buffer *buffer, const struct identity *identity)

@@ -121,6 +121,17 @@ static void counts_add_up_and_files_read_back_unchanged(void **state)
 	}
 }
 
+static void names_that_differ_only_after_a_nul_are_one_frame(void **state)
+{
+	static const char stacks[] = "some_long_root_frame;f\0x 1\nsome_long_root_frame;f\0y 2\n";
+	CLEANUP(profile_deinit) struct profile profile = { 0 };
+
+	assert_ok(import_bytes(&profile, stacks, sizeof(stacks) - 1,
+			       &(struct import_options){ .read = read_folded }));
+	assert_int_equal(profile.frames.count, 2);
+	assert_null(profile_broken_rule(&profile));
+}
+
 static void assert_prefixes_are_sound(const struct buffer *bytes, unsigned int samples)
 {
 	uint64_t most = 0;
@@ -211,6 +222,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counts_add_up_and_files_read_back_unchanged),
+		cmocka_unit_test(names_that_differ_only_after_a_nul_are_one_frame),
 		cmocka_unit_test(any_prefix_gives_the_first_samples_or_an_error),
 		cmocka_unit_test(chunking_and_threads_change_nothing),
 	};
