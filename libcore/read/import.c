@@ -21,7 +21,11 @@ struct error *import_open(struct input *input, const char *path)
 
 struct span import_peek(struct input *input)
 {
-	return input_peek(input, SNIFF_SIZE);
+	struct span head = input_peek(input, SNIFF_SIZE);
+
+	/* No more than that, or the verdict would depend on how a pipe happens to deliver. */
+	head.length = MIN(head.length, (size_t)SNIFF_SIZE);
+	return head;
 }
 
 /* What people pass by mistake. */
