@@ -131,11 +131,6 @@ static void note_ending(struct edge_store *store, const struct input *input,
 	store->is_truncated = true;
 }
 
-static void show_progress(void *bar, uint64_t done, uint64_t total)
-{
-	progress_bar_update(bar, done, total);
-}
-
 static struct error *observe(struct edge_store *store, struct invocation *invocation,
 			     const char *path, const struct edges_import_options *options)
 {
@@ -151,7 +146,7 @@ static struct error *observe(struct edge_store *store, struct invocation *invoca
 		.max_bytes = options->max_bytes,
 		.deadline_ns = timeout_ns ? monotonic_ns() + timeout_ns : 0,
 		.interrupted = console_catch_interrupts(),
-		.on_progress = invocation->quiet ? NULL : show_progress,
+		.on_progress = invocation->quiet ? NULL : progress_bar_update,
 		.context = &bar,
 	};
 	TRY((is_xprof ? read_xprof(&samples.profile, invocation, &input, options) :

@@ -26,20 +26,6 @@ const char *selection_event_name(const struct selection *selection)
 					   selection->profile->events.items[selection->event].name;
 }
 
-/* The caller frees it. */
-static char *list_of(const struct interner *choices)
-{
-	struct buffer list = { 0 };
-
-	for (uint32_t i = 0; i < MIN(interner_count(choices), (uint32_t)MAX_CHOICES_SHOWN); i++) {
-		buffer_put_text(&list, "\n  ");
-		buffer_put_text(&list, interner_get(choices, i));
-	}
-	if (interner_count(choices) > MAX_CHOICES_SHOWN)
-		buffer_put_text(&list, "\n  ...");
-	return buffer_text(&list);
-}
-
 bool is_event_modifier(const char *suffix)
 {
 	return *suffix == ':' && !suffix[1 + strspn(suffix + 1, "ukhpPGHSDIWebR")];
@@ -88,7 +74,7 @@ static struct error *choose_event(struct selection *selection, const char *wante
 	if (!wanted || (selection->event != NO_ID && variants <= 1))
 		return NULL;
 
-	AUTO_FREE char *list = list_of(&names);
+	AUTO_FREE char *list = interner_list(&names, MAX_CHOICES_SHOWN);
 
 	return error_new("--event %s: %s; the events are:%s", wanted,
 			 variants ? "is ambiguous" : "is not in the recording",
@@ -124,7 +110,7 @@ static struct error *no_such_thread(const struct profile *profile,
 			interner_add_string(&choices, choice);
 	}
 
-	AUTO_FREE char *list = list_of(&choices);
+	AUTO_FREE char *list = interner_list(&choices, MAX_CHOICES_SHOWN);
 
 	return error_new("no samples match --pid, --tid and --comm as given; the recording has:%s",
 			 *list ? list : " no threads");

@@ -1,20 +1,5 @@
 #include "analyze/stack_totals.h"
 
-struct amount *stack_totals_by_node(const struct selection *selection)
-{
-	const struct profile *profile = selection->profile;
-	struct amount *totals = xcalloc(profile->nodes.count, sizeof(*totals));
-
-	for (size_t node = profile->nodes.count; node--;) {
-		uint32_t parent = profile->nodes.items[node].parent;
-
-		amount_add(&totals[node], selection->by_stack[node]);
-		if (parent != NO_ID)
-			amount_add(&totals[parent], totals[node]);
-	}
-	return totals;
-}
-
 /* A node on the path from the root, and the samples below it that the walk has met so far. */
 struct visit {
 	uint32_t node;

@@ -4,9 +4,6 @@
 
 #include "analyze/selection.h"
 
-/* For each node, the selected samples whose stack passes through it. The caller frees it. */
-struct amount *stack_totals_by_node(const struct selection *selection);
-
 /*
  * Adds to totals[key] the selected samples whose stack has a node with that key: once for each
  * stack, however often recursion repeats the key. A node's key may be NO_ID.

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "image/demangle.h"
+#include "image/jit_map.h"
 #include "image/maps_line.h"
 
 #define LOWEST_KERNEL_ADDRESS UINT64_C(0xff00000000000000)
@@ -44,8 +45,7 @@ static enum module_kind classify(const struct frame_description *description, co
 		return MODULE_FILE;
 	if (is_high || span_ends_with(span_of(name), ".ko") || strstr(name, ".ko."))
 		return MODULE_KERNEL_EXTENSION;
-	if (strcmp(path, JIT_WITHOUT_MAP_PATH) == 0 ||
-	    (starts_with(name, "perf-") && span_ends_with(span_of(name), ".map")))
+	if (strcmp(path, JIT_WITHOUT_MAP_PATH) == 0 || path_is_jit_map(path))
 		return MODULE_JIT;
 	return path_is_anonymous(span_of(path)) ? MODULE_UNMAPPED : MODULE_FILE;
 }

@@ -1,7 +1,5 @@
 #include "attribute/images.h"
 
-#include <sys/utsname.h>
-
 #include "attribute/target.h"
 #include "image/running.h"
 
@@ -121,16 +119,11 @@ static bool ran_on_this_kernel(struct image_table *table, const struct image *im
 {
 	const char *release = table->profile->sources.items[table->source].kernel_release;
 	struct identity recorded = recorded_build_id(table, KERNEL_PATH);
-	struct identity running = running_kernel_build_id();
-	struct utsname system;
 
-	if (recorded.kind != IDENTITY_NONE)
-		return identity_matches(&recorded, &running);
-	/* Text that comes down a pipe gets our vdso as it gets our files: until a symbol objects.
-	 */
-	if (!release && image->is_printed && !table->recording_end_ns)
-		return true;
-	return release && uname(&system) == 0 && strcmp(release, system.release) == 0;
+	if (recorded.kind != IDENTITY_NONE || release)
+		return running_kernel_fits(&recorded, release);
+	/* Piped text gets our vdso as it gets our files: until a symbol objects. */
+	return image->is_printed && !table->recording_end_ns;
 }
 
 static struct file_claim full_claim(struct image_table *table, const struct image *image)

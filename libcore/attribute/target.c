@@ -79,18 +79,11 @@ static struct error *other_build(struct binary *target, const char *name, const 
 static struct error *not_in_recording(const struct binary *target, const char *name,
 				      const struct interner *paths)
 {
-	AUTO_VECTOR struct buffer list = { 0 };
+	AUTO_FREE char *list = interner_list(paths, MAX_PATHS_SHOWN);
 
-	for (uint32_t i = 0; i < MIN(interner_count(paths), (uint32_t)MAX_PATHS_SHOWN); i++) {
-		buffer_put_text(&list, "\n  ");
-		buffer_put_text(&list, interner_get(paths, i));
-	}
-	if (interner_count(paths) > MAX_PATHS_SHOWN)
-		buffer_put_text(&list, "\n  ...");
 	return error_new("%s: is not in %s; if it ran under another path, import with "
 			 "--target-path PATH, or place it with --maps or --base%s%s",
-			 target->path, name, list.count ? ". The files there are:" : "",
-			 buffer_text(&list));
+			 target->path, name, *list ? ". The files there are:" : "", list);
 }
 
 struct error *image_table_check_target(struct image_table *table, const char *input_name)

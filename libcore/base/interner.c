@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/buffer.h"
+
 enum { BLOCK_SIZE = 64 * 1024 };
 
 static const char *store(struct interner *interner, const void *bytes, size_t size)
@@ -52,6 +54,19 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size)
 	vector_push(&interner->entries, (struct span){ store(interner, bytes, size), size });
 	id_map_put(&interner->by_hash, key, id);
 	return id;
+}
+
+char *interner_list(const struct interner *interner, uint32_t most)
+{
+	struct buffer list = { 0 };
+
+	for (uint32_t i = 0; i < MIN(interner_count(interner), most); i++) {
+		buffer_put_text(&list, "\n  ");
+		buffer_put_text(&list, interner_get(interner, i));
+	}
+	if (interner_count(interner) > most)
+		buffer_put_text(&list, "\n  ...");
+	return buffer_text(&list);
 }
 
 void interner_deinit(struct interner *interner)

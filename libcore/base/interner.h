@@ -47,6 +47,9 @@ static inline uint32_t interner_count(const struct interner *interner)
 	return (uint32_t)interner->entries.count;
 }
 
+/* The first `most` strings, each on an indented new line, for a message. The caller frees it. */
+char *interner_list(const struct interner *interner, uint32_t most);
+
 /* Leaves the interner empty and ready for use again. */
 void interner_deinit(struct interner *interner);
 

@@ -104,10 +104,11 @@ const char *console_colour(enum colour colour)
 	return mode == COLOURED ? sequences[colour] : "";
 }
 
-void progress_bar_update(struct progress_bar *bar, uint64_t done_bytes, uint64_t total_bytes)
+void progress_bar_update(void *context, uint64_t done_bytes, uint64_t total_bytes)
 {
 	static const char filling[] = "##############################";
 	const int width = (int)sizeof(filling) - 1;
+	struct progress_bar *bar = context;
 	uint64_t now = monotonic_ns();
 
 	if (!bar->next_update_ns)

@@ -37,8 +37,8 @@ struct progress_bar {
 	bool is_shown;
 };
 
-/* `total` is 0 where it is unknown. */
-void progress_bar_update(struct progress_bar *bar, uint64_t done_bytes, uint64_t total_bytes);
+/* An input's on_progress, with the bar as its context. */
+void progress_bar_update(void *context, uint64_t done_bytes, uint64_t total_bytes);
 void progress_bar_erase(struct progress_bar *bar);
 
 #endif

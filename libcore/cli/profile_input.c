@@ -86,11 +86,6 @@ void invocation_protect_input(struct invocation *invocation, const char *path)
 	output_policy_restrict_to(&invocation->outputs, in_directory);
 }
 
-static void show_progress(void *bar, uint64_t done, uint64_t total)
-{
-	progress_bar_update(bar, done, total);
-}
-
 static struct error *import(struct profile *profile, struct invocation *invocation,
 			    struct input *input, const struct profile_options *options)
 {
@@ -102,8 +97,8 @@ static struct error *import(struct profile *profile, struct invocation *invocati
 	if (options->format == FORMAT_FOLDED)
 		import.read = read_folded;
 	if (!invocation->quiet)
-		input->controls =
-			(struct input_controls){ .on_progress = show_progress, .context = &bar };
+		input->controls = (struct input_controls){ .on_progress = progress_bar_update,
+							   .context = &bar };
 	return import_recording(profile, invocation->locator, input, &import);
 }
 

@@ -249,24 +249,6 @@ const struct call_site *code_image_call_before(struct code_image *image, uint64_
 	return site && site->end_va == return_va && site->transfer == TRANSFER_CALL ? site : NULL;
 }
 
-bool code_image_starts_instruction(struct code_image *image, uint64_t va)
-{
-	const struct function *function = function_table_find(image->table, va);
-	struct instruction instruction;
-
-	if (!function)
-		return false;
-
-	struct instruction_walk walk =
-		instruction_walk_over(image->binary, function->start, function->end);
-
-	while (instruction_walk_next(&walk, &instruction) && instruction.va <= va) {
-		if (instruction.va == va)
-			return true;
-	}
-	return false;
-}
-
 struct code_image *code_images_get(struct code_images *images, struct binary *binary)
 {
 	if (!binary)

@@ -77,9 +77,6 @@ const struct call_site *code_image_site_at(struct code_image *image, uint64_t va
 /* The call that returns to `return_va`, if a known function has one. */
 const struct call_site *code_image_call_before(struct code_image *image, uint64_t return_va);
 
-/* Whether decoding the function that covers `va` from its start arrives at `va`. */
-bool code_image_starts_instruction(struct code_image *image, uint64_t va);
-
 /* Where a call or jump leads, going by that instruction alone. */
 struct destination code_image_destination(struct code_image *image,
 					  const struct instruction *instruction);

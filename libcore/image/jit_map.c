@@ -128,3 +128,8 @@ void jit_map_deinit(struct jit_map *map)
 	free(map->table.functions.items);
 	*map = (struct jit_map){ 0 };
 }
+
+bool path_is_jit_map(const char *path)
+{
+	return starts_with(path_base_name(path), "perf-") && span_ends_with(span_of(path), ".map");
+}

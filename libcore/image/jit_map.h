@@ -25,4 +25,7 @@ bool jit_map_has_line(const struct jit_map *map, uint64_t address, const char *n
 
 void jit_map_deinit(struct jit_map *map);
 
+/* perf names anonymous memory after the map that may describe it. */
+bool path_is_jit_map(const char *path);
+
 #endif

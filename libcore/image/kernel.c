@@ -1,7 +1,5 @@
 #include "image/kernel.h"
 
-#include <sys/utsname.h>
-
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/task.h"
@@ -82,15 +80,9 @@ static struct table *add_path(struct kernel *kernel, const char *path, enum evid
 
 static enum evidence weigh_running_kernel(const struct kernel_claim *claim)
 {
-	struct identity running = running_kernel_build_id();
-	struct utsname system;
-
-	if (claim->identity.kind != IDENTITY_NONE)
-		return identity_matches(&claim->identity, &running) ? EVIDENCE_BUILD_ID :
-								      EVIDENCE_OTHER_BUILD;
-	if (claim->release && (uname(&system) < 0 || strcmp(claim->release, system.release) != 0))
+	if (!running_kernel_fits(&claim->identity, claim->release))
 		return EVIDENCE_OTHER_BUILD;
-	return EVIDENCE_PATH;
+	return claim->identity.kind != IDENTITY_NONE ? EVIDENCE_BUILD_ID : EVIDENCE_PATH;
 }
 
 /* A list that no build ID vouches for is packed under its hash, for its own recording alone. */

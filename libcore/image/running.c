@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/input.h"
@@ -31,6 +32,18 @@ struct identity running_kernel_build_id(void)
 
 	error_destroy(file_read("/sys/kernel/notes", MEBIBYTE, &notes));
 	return identity_from_notes(cursor_over(notes.items, notes.count, HOST_IS_BIG_ENDIAN), 4);
+}
+
+bool running_kernel_fits(const struct identity *build_id, const char *release)
+{
+	struct utsname system;
+
+	if (build_id->kind == IDENTITY_NONE)
+		return !release || (uname(&system) == 0 && strcmp(release, system.release) == 0);
+
+	struct identity running = running_kernel_build_id();
+
+	return identity_matches(build_id, &running);
 }
 
 static bool open_process_file(struct input *input, int32_t pid, const char *name)

@@ -1,6 +1,7 @@
 #include "mappings.h"
 
 #include "base/file.h"
+#include "image/jit_map.h"
 
 /* No machine that perf runs on has smaller ones. */
 #define PAGE_BYTES UINT64_C(4096)
@@ -58,26 +59,21 @@ static uint32_t add_region(const struct update *update, struct region region)
 	return (uint32_t)mappings->regions.count - 1;
 }
 
-/* perf names anonymous memory after the file that may describe it. */
-static bool is_jit_map(const char *path)
-{
-	return starts_with(path_base_name(path), "perf-") && span_ends_with(span_of(path), ".map");
-}
-
 static void announce(const struct update *update, const struct region *region, uint64_t start,
 		     uint64_t size, bool is_unvisited)
 {
 	const char *path = region->path ? region->path : "[unknown]";
 
-	attributor_map(update->attributor,
-		       &(struct map_event){ .pid = update->pid,
-					    .start = start,
-					    .size = size,
-					    .offset = start - region->delta,
-					    .path = span_of(is_jit_map(path) ? "//anon" : path),
-					    .build_id = region->build_id,
-					    .is_executable = region->path != NULL,
-					    .is_unvisited = is_unvisited });
+	attributor_map(
+		update->attributor,
+		&(struct map_event){ .pid = update->pid,
+				     .start = start,
+				     .size = size,
+				     .offset = start - region->delta,
+				     .path = span_of(path_is_jit_map(path) ? "//anon" : path),
+				     .build_id = region->build_id,
+				     .is_executable = region->path != NULL,
+				     .is_unvisited = is_unvisited });
 }
 
 /* `perf inject --jit` makes a file for each function, and many of those share a page. */
